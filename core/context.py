@@ -8,8 +8,8 @@ from typing import Generic, Protocol, TypeVar
 import polars as pl
 import psutil
 
+from blockmotif.core.dataset import Dataset
 from blockmotif.core.files import Files, TemporaryFiles
-from blockmotif.core.graphs import Dataset
 from blockmotif.schema.analysis import ResultBase
 from blockmotif.schema.datasets import DatasetDescription
 from blockmotif.schema.errors import InputError, LimitError, quote_some

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from blockmotif.core import preview
+from blockmotif.core.analyses import preview
+from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext, Outcome
-from blockmotif.core.datasets import read_dataset
-from blockmotif.core.figures import draw_figure
-from blockmotif.core.graphs import Dataset
-from blockmotif.core.jobs import run_job
-from blockmotif.core.report import render_report
-from blockmotif.core.tables import make_table, write_table
+from blockmotif.core.dataset import Dataset
+from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.present.figures import draw_figure
+from blockmotif.core.present.report import render_report
+from blockmotif.core.present.tables import make_table, write_table
 from blockmotif.schema.base import Spec
 from blockmotif.schema.jobs import JobResult, JobSpec
 from blockmotif.schema.model import Preview, PreviewRequest

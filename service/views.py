@@ -44,7 +44,7 @@ class Rows:
 
 
 def list_tables(store: Store, job: OwnedJob) -> list[str]:
-    from blockmotif.core.tables import table_names
+    from blockmotif.core.present.tables import table_names
 
     return table_names(_outcome(store, job))
 
@@ -57,26 +57,26 @@ def table_page(store: Store, job: OwnedJob, rows: Rows, start: int, size: int) -
 
 
 def table_file(store: Store, job: OwnedJob, rows: Rows, format: Any) -> File:
-    from blockmotif.core.tables import TABLE_TYPES, write_table
+    from blockmotif.core.present.tables import TABLE_TYPES, write_table
 
     return write_table(_select(store, job, rows), format), TABLE_TYPES[format]
 
 
 def list_figures(store: Store, job: OwnedJob) -> list[str]:
-    from blockmotif.core.figures import figure_names
+    from blockmotif.core.present.figures import figure_names
 
     return figure_names(_outcome(store, job))
 
 
 def figure(store: Store, job: OwnedJob, name: str, format: Any) -> File:
-    from blockmotif.core.figures import FIGURE_TYPES, draw_figure
+    from blockmotif.core.present.figures import FIGURE_TYPES, draw_figure
 
     _require(name, list_figures(store, job), "figure")
     return draw_figure(_outcome(store, job), name, format), FIGURE_TYPES[format]
 
 
 def report(store: Store, job: OwnedJob) -> str:
-    from blockmotif.core.report import render_report
+    from blockmotif.core.present.report import render_report
 
     outcome, datasets = _outcome(store, job), {}
     for dataset_id in outcome.result.provenance.inputs:
@@ -87,8 +87,8 @@ def report(store: Store, job: OwnedJob) -> str:
 
 
 def preview(store: Store, dataset: Entry, request: PreviewRequest) -> str:
-    from blockmotif.core.datasets import open_dataset
-    from blockmotif.core.preview import preview_model
+    from blockmotif.core.analyses.preview import preview_model
+    from blockmotif.core.io.datasets import open_dataset
 
     entries.result(store, dataset)  # refuses a dataset that has not been read, with the reason
     graphs = open_dataset(store.files(dataset.id))
@@ -96,14 +96,14 @@ def preview(store: Store, dataset: Entry, request: PreviewRequest) -> str:
 
 
 def _select(store: Store, job: OwnedJob, rows: Rows) -> "pl.DataFrame":
-    from blockmotif.core.tables import select_rows
+    from blockmotif.core.present.tables import select_rows
 
     return select_rows(_table(store, job, rows.table), rows.filters, rows.sort)
 
 
 @lru_cache(maxsize=8)
 def _table(store: Store, job: OwnedJob, name: str) -> "pl.DataFrame":
-    from blockmotif.core.tables import make_table
+    from blockmotif.core.present.tables import make_table
 
     _require(name, list_tables(store, job), "table")
     return make_table(_outcome(store, job), name)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from multiprocessing.connection import Connection
 
+from blockmotif.core.dataset import Dataset
 from blockmotif.core.files import Files
-from blockmotif.core.graphs import Dataset
 from blockmotif.schema.limits import Limits
 from blockmotif.schema.resources import Progress
 from blockmotif.store.files import DatasetFiles, Storage
@@ -38,7 +38,7 @@ class WorkerContext:
         return DatasetFiles(self.storage, self.output_id)
 
     def dataset(self, dataset_id: str) -> Dataset:
-        from blockmotif.core.datasets import open_dataset
+        from blockmotif.core.io.datasets import open_dataset
 
         if dataset_id not in self._datasets:
             self._datasets[dataset_id] = open_dataset(DatasetFiles(self.storage, dataset_id))

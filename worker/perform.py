@@ -9,8 +9,8 @@ from importlib import import_module
 import polars as pl
 from pydantic import BaseModel, TypeAdapter
 
+from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import Context
-from blockmotif.core.jobs import run_job
 from blockmotif.schema.datasets import Upload
 from blockmotif.schema.jobs import JobSpec
 from blockmotif.store.compression import compact
@@ -20,7 +20,7 @@ from blockmotif.worker.messages import Assignment, Succeeded
 
 def perform(assignment: Assignment, context: Context) -> Succeeded:
     if assignment.reads_upload:
-        from blockmotif.core.datasets import ingest
+        from blockmotif.core.io.datasets import ingest
 
         return Succeeded(_json(ingest(Upload.model_validate_json(assignment.request), context)))
     outcome = run_job(_specs().validate_json(assignment.request), context)
@@ -33,10 +33,10 @@ def perform(assignment: Assignment, context: Context) -> Succeeded:
 
 def warm_up() -> Iterator[object]:
     """What the commonest jobs would otherwise wait for, in the order that they need it."""
-    yield import_module("blockmotif.core.datasets")
+    yield import_module("blockmotif.core.io.datasets")
     yield _specs()
     for kind in ("motif_test", "two_sample"):
-        yield import_module(f"blockmotif.core.{kind}.job")
+        yield import_module(f"blockmotif.core.analyses.{kind}.job")
 
 
 @cache

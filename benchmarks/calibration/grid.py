@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from blockmotif.core.analyses.simulation.population import cohort_counts
 from blockmotif.core.arrays import Floats, Ints
-from blockmotif.core.blocks import Blocks, Counts
-from blockmotif.core.model import Model
-from blockmotif.core.simulation.population import cohort_counts
+from blockmotif.core.graphs.blocks import Blocks, Counts
+from blockmotif.core.models.ties import Model
 
 SIZES = [
     (1, 0.1),

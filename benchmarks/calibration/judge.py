@@ -12,9 +12,9 @@ from typing import Protocol
 import numpy as np
 from scipy.stats import binom
 
+from blockmotif.core.analyses.simulation.population import stream
 from blockmotif.core.arrays import Floats
-from blockmotif.core.inference import is_rejected
-from blockmotif.core.simulation.population import stream
+from blockmotif.core.stats import is_rejected
 
 ALLOWED = {0.05: 0.06, 0.001: 0.002}
 """The highest true rejection rate that counts as holding each level."""

@@ -9,12 +9,12 @@ import numpy as np
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
+from blockmotif.core.analyses.motif_test.decisions import run_methods
+from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
+from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.motif_test.tolerance import near_ties
 from blockmotif.core.arrays import Floats
-from blockmotif.core.blocks import Counts
-from blockmotif.core.motif_test.decisions import run_methods
-from blockmotif.core.motif_test.likelihood import likelihood_ratio
-from blockmotif.core.motif_test.local import local_tests
-from blockmotif.core.motif_test.tolerance import near_ties
+from blockmotif.core.graphs.blocks import Counts
 from blockmotif.schema.analysis import Measure
 
 _COUNTS_EACH = 60_000

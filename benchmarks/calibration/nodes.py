@@ -12,17 +12,17 @@ import polars as pl
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
+from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.node_permutation import Shuffling, permute_copies, permute_sides
+from blockmotif.core.analyses.two_sample.analysis import compare
+from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.arrays import Floats, Ints
 from blockmotif.core.context import LocalContext
-from blockmotif.core.counting import count
-from blockmotif.core.datasets import GeneratedGraph, open_dataset, store_graphs
-from blockmotif.core.graphs import Dataset, Edges
-from blockmotif.core.model import compile_model
-from blockmotif.core.motif_test.local import local_tests
-from blockmotif.core.node_permutation import Shuffling, permute_copies, permute_sides
-from blockmotif.core.selection import align, select
-from blockmotif.core.two_sample.analysis import compare
-from blockmotif.core.two_sample.comparison import Options
+from blockmotif.core.dataset import Dataset, Edges
+from blockmotif.core.graphs.counting import count
+from blockmotif.core.graphs.selection import align, select
+from blockmotif.core.io.datasets import GeneratedGraph, open_dataset, store_graphs
+from blockmotif.core.models.ties import compile_model
 from blockmotif.schema.model import ModelSpec
 from blockmotif.schema.selection import Selection
 

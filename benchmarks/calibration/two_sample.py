@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
+from blockmotif.core.analyses.two_sample.analysis import compare
+from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.arrays import Floats
-from blockmotif.core.blocks import Counts
-from blockmotif.core.two_sample.analysis import compare
-from blockmotif.core.two_sample.comparison import Options
+from blockmotif.core.graphs.blocks import Counts
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "cohorts": {},

@@ -8,15 +8,15 @@ import numpy as np
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
+from blockmotif.core.analyses.motif_test.decisions import run_methods
+from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
+from blockmotif.core.analyses.simulation.changes import Changes, draw_truth
+from blockmotif.core.analyses.simulation.population import Population, Truth, population_of
+from blockmotif.core.analyses.two_sample.analysis import compare, decide
+from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.arrays import Floats
-from blockmotif.core.blocks import Counts
 from blockmotif.core.context import LocalContext
-from blockmotif.core.motif_test.decisions import run_methods
-from blockmotif.core.motif_test.likelihood import likelihood_ratio
-from blockmotif.core.simulation.changes import Changes, draw_truth
-from blockmotif.core.simulation.population import Population, Truth, population_of
-from blockmotif.core.two_sample.analysis import compare, decide
-from blockmotif.core.two_sample.comparison import Options
+from blockmotif.core.graphs.blocks import Counts
 from blockmotif.schema.simulation import Simulation
 
 

@@ -12,8 +12,8 @@ import polars as pl
 import scipy.io
 import scipy.sparse
 
-from blockmotif.core.blocks import Blocks
-from blockmotif.core.simulation.sampler import sample_edges
+from blockmotif.core.analyses.simulation.sampler import sample_edges
+from blockmotif.core.graphs.blocks import Blocks
 
 MODEL = {"levels": ["hemisphere", "region"], "repeat": "hemisphere"}
 FIVE_METHODS = ["paired", "wilks_individual", "wilks_aggregated", "anova", "friedman"]

@@ -10,7 +10,7 @@ from scipy import stats
 from benchmarks.speed.measure import Bench, timed
 from benchmarks.speed.targets import Rows, row
 from blockmotif import core
-from blockmotif.core.inference import log_exact_p
+from blockmotif.core.stats import log_exact_p
 
 
 def exact_test(bench: Bench) -> Rows:

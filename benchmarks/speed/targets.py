@@ -15,8 +15,8 @@ from benchmarks.speed.interfaces import about, curl_job, curl_upload, through_co
 from benchmarks.speed.measure import Bench, peak_bytes, reset_peaks, timed
 from blockmotif.cli.processes import BLOCKMOTIF
 from blockmotif.client import Client
-from blockmotif.core.blocks import Blocks
-from blockmotif.core.simulation.sampler import sample_edges
+from blockmotif.core.analyses.simulation.sampler import sample_edges
+from blockmotif.core.graphs.blocks import Blocks
 
 HEADER = ["Work", "Time", "Against its peer", "Target", "Met"]
 Rows = Iterator[list[str]]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from blockmotif.core.analyses.simulation.population import Population, population_of, stream
 from blockmotif.core.context import LocalContext
-from blockmotif.core.simulation.population import Population, population_of, stream
 from blockmotif.schema.simulation import Simulation
 
 GRAPHS = 20

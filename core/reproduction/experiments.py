@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
+from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
+from blockmotif.core.analyses.simulation.population import Truth
 from blockmotif.core.arrays import Bools, Floats
-from blockmotif.core.inference import adjust, is_rejected
-from blockmotif.core.motif_test.likelihood import likelihood_ratio
-from blockmotif.core.motif_test.local import local_tests
 from blockmotif.core.reproduction.design import GRAPHS, Case
-from blockmotif.core.simulation.changes import Changes, draw_truth, untied_groups
-from blockmotif.core.simulation.population import Truth
+from blockmotif.core.stats import adjust, is_rejected
 
 ALPHA = 0.05
 METHODS = ["wilks_individual", "wilks_aggregated", "anova", "friedman"]

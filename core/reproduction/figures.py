@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from blockmotif.core.arrays import Floats
-from blockmotif.core.blocks import Blocks
-from blockmotif.core.figures.canvas import BLUE, GREY, INK, MUTED, RED, WHITE
+from blockmotif.core.graphs.blocks import Blocks
+from blockmotif.core.present.figures.canvas import BLUE, GREY, INK, MUTED, RED, WHITE
 from blockmotif.core.reproduction.design import LAWS, MODELS, Case
 from blockmotif.core.reproduction.experiments import ALPHA, Numbers
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from blockmotif.core.figures.canvas import render
+from blockmotif.core.present.figures.canvas import render
 from blockmotif.core.reproduction import figures
 from blockmotif.core.reproduction.design import LAWS, MODELS, Case
 from blockmotif.core.reproduction.experiments import Numbers, example, global_test, local_test

@@ -8,16 +8,16 @@ from typing import get_args
 from matplotlib.figure import Figure
 from PIL import Image
 
-from blockmotif.core.blocks import Blocks
+from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
-from blockmotif.core.datasets import read_dataset
-from blockmotif.core.figures.canvas import render
-from blockmotif.core.figures.catalogue import draw
-from blockmotif.core.figures.fits import TIE_LEGEND, paint_ties
-from blockmotif.core.figures.material import Grid, Material
-from blockmotif.core.figures.matrix import panels
-from blockmotif.core.jobs import run_job
-from blockmotif.core.model import compile_model
+from blockmotif.core.graphs.blocks import Blocks
+from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.models.ties import compile_model
+from blockmotif.core.present.figures.canvas import render
+from blockmotif.core.present.figures.catalogue import draw
+from blockmotif.core.present.figures.fits import TIE_LEGEND, paint_ties
+from blockmotif.core.present.figures.material import Grid, Material
+from blockmotif.core.present.figures.matrix import panels
 from blockmotif.schema.model import Between, ModelSpec
 from blockmotif.schema.motif import MotifTest
 

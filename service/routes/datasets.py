@@ -73,7 +73,7 @@ def delete_dataset(id: str, caller: TheCaller) -> None:
 
 
 def _export(store: Store, dataset: Entry) -> Iterator[bytes]:
-    from blockmotif.core.datasets import export_dataset, open_dataset
+    from blockmotif.core.io.datasets import export_dataset, open_dataset
 
     entries.result(store, dataset)  # refuses a dataset that has not been read, with the reason
     return export_dataset(open_dataset(store.files(dataset.id)))

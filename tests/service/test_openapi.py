@@ -58,8 +58,8 @@ def test_the_document_is_complete(document):
 
 
 def test_the_routes_offer_every_format():
-    from blockmotif.core.figures import FIGURE_TYPES
-    from blockmotif.core.tables import TABLE_TYPES
+    from blockmotif.core.present.figures import FIGURE_TYPES
+    from blockmotif.core.present.tables import TABLE_TYPES
 
     assert set(get_args(results.TableFormat)) == set(TABLE_TYPES)
     assert set(get_args(results.FigureFormat)) == set(FIGURE_TYPES)

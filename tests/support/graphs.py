@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 import polars as pl
 
-from blockmotif.core.graphs import Dataset, Edges, Graph
+from blockmotif.core.dataset import Dataset, Edges, Graph
 
 
 def make_graph(name, labels, source, target, weight=None, attributes=None):

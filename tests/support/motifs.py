@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from blockmotif.core.blocks import Counts
+from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
-from blockmotif.core.jobs import run_job
-from blockmotif.core.model import Model
-from blockmotif.core.motif_test.local import local_tests
+from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.ties import Model
 from blockmotif.schema.motif import MotifTest
 
 METHODS = ["paired", "wilks_individual", "wilks_aggregated", "anova", "friedman"]

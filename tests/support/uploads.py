@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from blockmotif.core.context import LocalContext
-from blockmotif.core.datasets import ingest, open_dataset
-from blockmotif.core.datasets.local import local_upload
-from blockmotif.core.graphs import Dataset
+from blockmotif.core.dataset import Dataset
+from blockmotif.core.io.datasets import ingest, open_dataset
+from blockmotif.core.io.datasets.local import local_upload
 from blockmotif.schema.datasets import DatasetDescription
 from blockmotif.schema.limits import Limits
 

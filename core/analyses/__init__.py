@@ -1,0 +1,1 @@
+"""Each job kind, from a spec to a result."""

@@ -1,0 +1,92 @@
+"""Graphs unlike the rest of their cohort, in their pattern of connections or in their density.
+
+A graph's isolation is the distance within which it finds a sixth of the other graphs. So a strain
+or a site larger than that vouches for its own members, while a few graphs with one fault do not.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from blockmotif.core.arrays import Array, Floats, Ints
+from blockmotif.core.graphs.blocks import Counts
+from blockmotif.schema.checks import UnusualGraph
+
+FEWEST_GRAPHS = 6
+_NEIGHBOURS = 1 / 6
+_FALSE_ALARMS = 0.005  # for a whole cohort and one score, where that score is normal
+_LEAST_SPREAD = 0.02  # on the log scale: a very uniform cohort does not make a tiny step remarkable
+_ORDINARY_PAIRS = 0.99
+_MOST_CELLS, _MOST_PEERS = 4096, 256
+_MAD_TO_SD, _MAD_EFFICIENCY = 1.4826, 0.37
+
+
+def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
+    """The most unusual first."""
+    if len(counts.names) < FEWEST_GRAPHS:
+        return []
+    peers = _sample(len(counts.names), _MOST_PEERS)
+    density = (counts.edges.sum(axis=1) + 0.5) / (counts.pairs.sum(axis=1) + 1)
+    log_density = np.log(density)[:, None]
+    by_density = _distances(log_density - log_density.mean(), peers)
+    by_pattern = _distances(_patterns(counts, density), peers)
+    isolation = _isolation(by_pattern)
+    views = [
+        (density, by_density, "Its density is {:.2g} times the cohort's median."),
+        (isolation, by_pattern, "Its pattern lies {:.2g} times as far from others as is typical."),
+    ]
+    found: dict[int, list[tuple[float, str]]] = {}
+    for values, distances, reason in views:
+        ratio = values / np.median(values)
+        for row, score in _outliers(np.log(ratio), distances, peers).items():
+            found.setdefault(row, []).append((score, reason.format(ratio[row])))
+    unusual = [
+        UnusualGraph(name=counts.names[row], score=max(why)[0], reason=" ".join(r for _, r in why))
+        for row, why in sorted(found.items())
+    ]
+    return sorted(unusual, key=lambda graph: -graph.score)
+
+
+def _outliers(excess: Floats, distances: Floats, peers: Ints) -> dict[int, float]:
+    """Robust scores, by row, of the graphs that both score high and stand apart."""
+    score = np.abs(excess) / max(_MAD_TO_SD * np.median(np.abs(excess)), _LEAST_SPREAD)
+    # Student's t allows for the error in a spread that comes from few graphs.
+    suspect = score > stdtrit(_MAD_EFFICIENCY * len(score), 1 - _FALSE_ALARMS / len(score))
+    if not suspect.any():
+        return {}
+    # Where graphs vary along few directions, those at the edge of the cloud score high too.
+    ordinary = distances[np.ix_(~suspect, ~suspect[peers])]
+    apart = _isolation(distances) > np.quantile(ordinary[np.isfinite(ordinary)], _ORDINARY_PAIRS)
+    return {row: score[row] for row in np.flatnonzero(suspect & apart).tolist()}
+
+
+def _isolation(distances: Floats) -> Floats:
+    neighbour = int(np.ceil(_NEIGHBOURS * (distances.shape[1] - 1))) - 1
+    return np.partition(distances, neighbour, axis=1)[:, neighbour]
+
+
+def _sample(size: int, most: int) -> Ints:
+    """Random, because a fixed stride could fall in step with blocks or sessions."""
+    return np.sort(np.random.default_rng(0).choice(size, min(size, most), replace=False))
+
+
+def _patterns(counts: Counts, density: Floats) -> Floats:
+    """Each cell's density over its graph's, on the root scale where counting noise is even."""
+    size = counts.edges.shape[1]
+    cells = _sample(size, _MOST_CELLS) if size > _MOST_CELLS else slice(None)
+    pairs = counts.pairs[:, cells]
+    present = pairs > 0
+    patterns: Floats = np.multiply(pairs, density[:, None], order="C")
+    np.divide(counts.edges[:, cells], patterns, out=patterns, where=present)
+    np.sqrt(patterns, out=patterns)
+    patterns -= patterns.sum(axis=0) / present.sum(axis=0).clip(min=1)
+    patterns *= present  # a cell that a graph lacks counts as average
+    return patterns
+
+
+def _distances(points: Array, peers: Ints) -> Floats:
+    """From every graph to each peer: never 0, and infinite from a graph to itself."""
+    squares = np.einsum("ij,ij->i", points, points)
+    squared = squares[:, None] + squares[peers] - 2 * (points @ points[peers].T)
+    distances: Floats = np.sqrt(squared.clip(min=1e-9))
+    distances[peers, np.arange(len(peers))] = np.inf
+    return distances

@@ -1,0 +1,1 @@
+"""Blocks, hierarchy and motifs, found from edges alone."""

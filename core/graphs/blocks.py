@@ -1,0 +1,107 @@
+"""Blocks, the cells between them, and the counts in those cells."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from blockmotif.core.arrays import Array, Floats, Ints
+from blockmotif.core.ordering import natural_order
+
+BlockPath = tuple[str, ...]
+PATH_SEPARATOR = " / "
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Cells run row by row: over the whole matrix if directed, else over its upper triangle."""
+
+    paths: tuple[BlockPath, ...]
+    directed: bool
+
+    @classmethod
+    def in_order(cls, paths: Iterable[BlockPath], *, directed: bool) -> "Blocks":
+        ordered = sorted(set(paths), key=lambda path: [natural_order(label) for label in path])
+        return cls(tuple(ordered), directed)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    @property
+    def cell_count(self) -> int:
+        return len(self) ** 2 if self.directed else len(self) * (len(self) + 1) // 2
+
+    @cached_property
+    def index(self) -> dict[BlockPath, int]:
+        return {path: block for block, path in enumerate(self.paths)}
+
+    @cached_property
+    def ends(self) -> tuple[Ints, Ints]:
+        """The two blocks of each cell."""
+        if self.directed:
+            return np.divmod(np.arange(self.cell_count), len(self))
+        source, target = np.triu_indices(len(self))
+        return source, target
+
+    @cached_property
+    def cell_of(self) -> Ints:
+        """The cell from one block to another, as a matrix; symmetric if undirected."""
+        source, target = self.ends
+        cells = np.empty((len(self), len(self)), np.int64)
+        cells[target, source] = cells[source, target] = np.arange(self.cell_count)
+        return cells
+
+    def pairs(self, sizes: Ints) -> Ints:
+        """The node pairs in each cell, from block sizes along the last axis."""
+        source, target = self.ends
+        pairs = sizes[..., source] * sizes[..., target]
+        pairs[..., source == target] = sizes * (sizes - 1) // (1 if self.directed else 2)
+        return pairs
+
+    def cell_paths(self) -> list[tuple[BlockPath, BlockPath]]:
+        source, target = self.ends
+        return [
+            (self.paths[a], self.paths[b])
+            for a, b in zip(source.tolist(), target.tolist(), strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Arrays with a row for each graph and a column for each cell. Treat them as read-only."""
+
+    blocks: Blocks
+    names: Sequence[str]
+    subjects: Sequence[str]
+    attributes: Sequence[Mapping[str, str]]
+    edges: Ints
+    pairs: Ints
+    """A broadcast view of one row, where all graphs have the same block sizes."""
+    weights: Floats | None = None
+    """The sum of the edges' weights, if it was asked for."""
+
+    def by_subject(self) -> "Counts":
+        """Sum each subject's scans into one row, with the attributes that they agree on."""
+        scans: dict[str, list[int]] = {}
+        for row, subject in enumerate(self.subjects):
+            scans.setdefault(subject, []).append(row)
+        if len(scans) == len(self.subjects):
+            return self
+
+        def summed(values: Array) -> Array:
+            return np.stack([values[rows].sum(axis=0) for rows in scans.values()])
+
+        def shared(rows: list[int]) -> dict[str, str]:
+            first, *others = (self.attributes[row] for row in rows)
+            return {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
+
+        return Counts(
+            blocks=self.blocks,
+            names=list(scans),
+            subjects=list(scans),
+            attributes=[shared(rows) for rows in scans.values()],
+            edges=summed(self.edges),
+            pairs=summed(self.pairs),
+            weights=None if self.weights is None else summed(self.weights),
+        )

@@ -1,0 +1,1 @@
+"""Block models: motifs, ties, likelihood, fit and sampling."""

@@ -1,0 +1,1 @@
+"""All wording, tables, figures and the report, from a stored result alone."""

@@ -1,0 +1,156 @@
+"""The local tests, one by one: their p-values and their effects."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from blockmotif.core.arrays import Bools, Floats, Ints
+from blockmotif.core.present.figures.canvas import (
+    INK,
+    MUTED,
+    RED,
+    WHITE,
+    legend_above,
+    notice,
+    plain_log_ticks,
+    shorten,
+    tick_percents,
+    tick_powers,
+)
+from blockmotif.core.present.figures.material import Material
+from blockmotif.core.present.figures.words import CORRECTIONS, EFFECTS
+
+_MOST_EFFECTS = 15
+
+
+def profile(material: Material) -> Figure:
+    tests = material.tests
+    if tests.is_empty():
+        return notice(f"No {material.noun} could be tested.")
+    log10_p, rejected = tests["log10_p"].to_numpy(), tests["rejected"].to_numpy()
+    bound = _bound(len(tests), material.spec["alpha"], material.correction)
+    shown = _thinned(len(tests))
+    figure = Figure((6.6, 2.7))
+    whole, tail = figure.subplots(1, 2, gridspec_kw={"wspace": 0.32, "bottom": 0.17})
+    keys = _ranked(whole, shown + 1, 10 ** log10_p[shown], rejected[shown], 10 ** bound[shown])
+    _ranked(tail, shown + 1, log10_p[shown], rejected[shown], bound[shown])
+    keys[-1].set_label(CORRECTIONS[material.correction])
+    keys += whole.plot([0, len(tests) + 1], [0, 1], ":", c=MUTED, lw=0.8, label="Uniform")
+    whole.set(xlabel=f"Rank of {material.noun}", ylabel="p-value", ylim=(-0.03, 1.03))
+    whole.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
+    whole.xaxis.set_major_formatter("{x:,.0f}")
+    tail.set(
+        xscale="log",
+        xlabel=f"Rank of {material.noun} (log scale)",
+        xlim=(0.8, 1.25 * max(len(tests), 2)),
+    )
+    plain_log_ticks(tail.xaxis, max(np.log10(len(tests)), 1))
+    tick_powers(tail, min(log10_p[0], np.nan_to_num(bound[0])))
+    legend_above(whole, [key for key in keys if np.isfinite(key.get_ydata()).any()], points=6)
+    return figure
+
+
+def _bound(size: int, alpha: float, correction: str) -> Floats:
+    """The log10 p-value that each rank is held against. The maximum statistic has no such line."""
+    rank = np.arange(1, size + 1)
+    bounds = {
+        "fdr_bh": alpha * rank / size,
+        "fdr_by": alpha * rank / size / np.sum(1 / rank),
+        "holm": alpha / (size - rank + 1),
+        "bonferroni": alpha / size,
+        "sidak": 1 - (1 - alpha) ** (1 / size),
+        "none": alpha,
+    }
+    return np.broadcast_to(np.log10(bounds.get(correction, np.nan)), size)
+
+
+def _thinned(size: int) -> Ints:
+    """Enough ranks to draw the curve on a linear and on a log axis."""
+    ranks = np.concatenate([np.linspace(1, size, 300), np.geomspace(1, size, 300)])
+    return np.unique(ranks.round().astype(np.int64)) - 1
+
+
+def _ranked(axes: Axes, rank: Ints, values: Floats, rejected: Bools, bound: Floats) -> list[Line2D]:
+    size = 3.5 if len(rank) < 80 else 2.2
+    return [
+        *axes.plot(rank[rejected], values[rejected], "D", c=RED, ms=size, mew=0, label="Rejected"),
+        *axes.plot(
+            rank[~rejected], values[~rejected], "o", c=MUTED, ms=size, mew=0, label="Not rejected"
+        ),
+        *axes.plot(rank, bound, "--", c=INK, lw=0.9, marker="_" if len(rank) == 1 else ""),
+    ]
+
+
+def effects(material: Material) -> Figure:
+    """The tests with the smallest p-values, a panel for each kind of effect."""
+    chosen = material.tests.drop_nulls("effect_kind").head(_MOST_EFFECTS)
+    if chosen.is_empty():
+        return notice(f"No {material.noun} has an effect to show.")
+    kinds = chosen.partition_by("effect_kind")
+    lines = 2 if material.is_motif else 1
+    heights = [(len(each) + 0.6) * (0.07 + 0.11 * lines) for each in kinds]
+    figure = Figure((3.3, sum(heights) + 0.55 * (len(kinds) - 1)))
+    layout = {"hspace": 0.55 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
+    made = figure.subplots(len(kinds), squeeze=False, height_ratios=heights, gridspec_kw=layout)[
+        :, 0
+    ]
+    for axes, rows in zip(made, kinds, strict=True):
+        _forest(axes, rows, material)
+    keys = [
+        Line2D([], [], label=label, **_STYLES[rejected])
+        for label, rejected in [("Rejected", True), ("Not rejected", False)]
+    ]
+    legend_above(made[0], keys, points=4)
+    return figure
+
+
+_STYLES: dict[bool, dict[str, Any]] = {
+    True: {"marker": "D", "color": RED, "linestyle": ""},
+    False: {"marker": "o", "color": MUTED, "markerfacecolor": WHITE, "linestyle": ""},
+}
+
+
+def _forest(axes: Axes, rows: pl.DataFrame, material: Material) -> None:
+    kind = rows["effect_kind"][0]
+    null = material.result.scale if kind == "ratio" else 0
+    values = rows.select("effect", "effect_low", "effect_high").to_numpy()
+    if kind == "ratio":
+        axes.set_xscale("log")
+        values = np.where(values > 0, values, np.nan)
+    axes.axvline(null, c=INK, lw=0.7)
+    axes.update_datalim([(value, 0) for value in [null, *values[np.isfinite(values)]]])
+    axes.autoscale_view()
+    left, right = axes.get_xlim()
+    for y, (row, (effect, low, high)) in enumerate(zip(rows.to_dicts(), values, strict=True)):
+        style = _STYLES[row["rejected"]]
+        if row["effect_low"] is not None or row["effect_high"] is not None:
+            axes.plot([np.fmax(low, left), np.fmin(high, right)], [y, y], c=style["color"], lw=1.1)
+        if np.isnan(effect) and kind == "ratio":  # one side has no edges
+            style = style | {"marker": "<" if row["effect"] == 0 else ">"}
+            effect = left if row["effect"] == 0 else right
+        axes.plot(effect, y, clip_on=False, **style)
+        place = axes.get_yaxis_transform()
+        label = material.name_test(row["index"], shorten)
+        axes.text(
+            -0.025, y, label, transform=place, ha="right", va="center", size=7, linespacing=1.1
+        )
+    level = 100 * (1 - material.spec["alpha"])
+    axes.set(
+        xlim=(left, right),
+        ylim=(len(rows) - 0.3, -0.7),
+        yticks=[],
+        xlabel=EFFECTS[kind]
+        + f", with {level:g}% interval" * rows["effect_low"].is_not_null().any(),
+    )
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if kind == "ratio":
+        plain_log_ticks(axes.xaxis, np.log10(right / left))
+    elif kind.startswith("relative"):
+        tick_percents(axes.xaxis)

@@ -1,5 +1,0 @@
-"""A result as one HTML page that needs nothing else."""
-
-from blockmotif.core.report.page import render_report
-
-__all__ = ["render_report"]
