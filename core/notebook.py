@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from blockmotif.core.analyses import preview
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext, Outcome
 from blockmotif.core.dataset import Dataset
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.core.present.figures import draw_figure
 from blockmotif.core.present.report import render_report
 from blockmotif.core.present.tables import make_table, write_table

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field
 
 from blockmotif.schema.base import Record, Seed, Spec, Text
+from blockmotif.schema.notes import Note
 from blockmotif.schema.selection import Selection
 from blockmotif.schema.views import Viewable
 
@@ -77,5 +78,6 @@ class Provenance(Record):
 
 
 class ResultBase(Viewable):
+    notes: list[Note] = []
     data: list[DataUsed] = []
     provenance: Provenance | None = None

@@ -9,8 +9,8 @@ from importlib import import_module
 import polars as pl
 from pydantic import BaseModel, TypeAdapter
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import Context
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.datasets import Upload
 from blockmotif.schema.jobs import JobSpec
 from blockmotif.store.compression import compact

@@ -20,7 +20,7 @@ def runner_of(kind: str) -> Runner:
     return run
 
 
-def run_job(spec: JobSpec, context: Context) -> Outcome[Any]:
+def analyse(spec: JobSpec, context: Context) -> Outcome[Any]:
     seed = secrets.randbits(32) if spec.seed is None else spec.seed
     spec = spec.model_copy(update={"seed": seed})
     run = runner_of(spec.kind)

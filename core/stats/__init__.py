@@ -2,6 +2,7 @@
 
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
+from blockmotif.core.stats.local import Decision, LocalTests, Reference, decide
 from blockmotif.core.stats.resampling import (
     Draws,
     Resampled,
@@ -13,11 +14,15 @@ from blockmotif.core.stats.tails import log_chi2_sf, log_f_sf, log_normal_p, log
 from blockmotif.core.stats.welch import capped_welch_df
 
 __all__ = [
+    "Decision",
     "Draws",
+    "LocalTests",
+    "Reference",
     "Resampled",
     "adjust",
     "capped_welch_df",
     "combine",
+    "decide",
     "draws_needed",
     "is_rejected",
     "log_chi2_sf",

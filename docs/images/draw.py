@@ -8,10 +8,10 @@ from typing import get_args
 from matplotlib.figure import Figure
 from PIL import Image
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.core.models.ties import compile_model
 from blockmotif.core.present.figures.canvas import render
 from blockmotif.core.present.figures.catalogue import draw

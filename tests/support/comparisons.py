@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.analyses.two_sample.analysis import compare
 from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.blocks import Blocks, Counts
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.two_sample import TwoSample
 
 

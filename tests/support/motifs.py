@@ -4,9 +4,9 @@ import numpy as np
 from scipy import stats
 
 from blockmotif.core.analyses.motif_test.local import local_tests
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.jobs import run_job
 from blockmotif.core.models.ties import Model
 from blockmotif.schema.motif import MotifTest
 

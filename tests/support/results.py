@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from pydantic import TypeAdapter
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext, Outcome
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.jobs import JobResult, JobSpec
 from support.graphs import graph_from_matrix, make_dataset
 

@@ -9,8 +9,8 @@ import httpx
 import polars as pl
 from pydantic import TypeAdapter
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.jobs import JobSpec
 from support.cluster import REAL_JOBS
 from support.servers import S3, free_port, settings_of, wait_until

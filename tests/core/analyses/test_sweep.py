@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.motif import MotifTest
 from blockmotif.schema.two_sample import TwoSample
 from support.graphs import graph_from_matrix, make_dataset

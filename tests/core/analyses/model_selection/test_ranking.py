@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from scipy import stats
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.model_selection import ModelSelection, ModelSelectionResult
 from support.graphs import graph_from_matrix, make_dataset

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from statsmodels.stats.multitest import multipletests
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.motif import MotifTest
 from support.graphs import graph_from_matrix, make_dataset, make_graph

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from blockmotif.core.analyses.node_permutation import Shuffling, permute_sides, shuffling
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.selection import select
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.motif import MotifTest
 from blockmotif.schema.selection import Selection

@@ -6,9 +6,9 @@ from pydantic import ValidationError
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 from blockmotif.core.analyses.power_study import job
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.io.datasets import open_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.errors import LimitError
 from blockmotif.schema.power_study import PowerStudy
 from blockmotif.schema.simulation import Simulation

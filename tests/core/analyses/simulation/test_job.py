@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.counting import count
 from blockmotif.core.graphs.selection import select
 from blockmotif.core.io.datasets import export_dataset, open_dataset, read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.limits import Limits
 from blockmotif.schema.motif import MotifTest

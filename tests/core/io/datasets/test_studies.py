@@ -3,9 +3,9 @@
 import networkx as nx
 import numpy as np
 
-from blockmotif.core.analyses.registry import run_job
 from blockmotif.core.context import LocalContext
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.jobs import run_job
 from blockmotif.schema.motif import MotifTest
 from support.shared import data_path
 

@@ -1,0 +1,5 @@
+"""Notes from tests of several subjects."""
+
+from collections.abc import Callable
+
+SENTENCES: dict[str, Callable[..., str]] = {}
