@@ -83,10 +83,13 @@ def _echo_job(job: "Job", as_json: bool) -> None:
 
 def _echo_jobs(found: Sequence["Job"]) -> None:
     rows = [
-        [job.id, job.kind, _state(job), f"{job.created_at.astimezone():%F %R}", ",".join(job.tags)]
+        [
+            *(job.id, job.kind, _state(job), f"{job.created_at.astimezone():%F %R}"),
+            *(",".join(job.tags), job.name or ""),
+        ]
         for job in found
     ]
-    echo_table(["Job", "Kind", "Status", "Submitted", "Tags"], rows)
+    echo_table(["Job", "Kind", "Status", "Submitted", "Tags", "Name"], rows)
 
 
 def _state(job: "Job") -> str:

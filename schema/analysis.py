@@ -23,6 +23,8 @@ Tags = Annotated[list[Text], Field(max_length=50)]
 class JobSpecBase(Spec):
     seed: Seed | None = None
     """Fixes every random draw. Chosen at submission if not given."""
+    name: Text | None = None
+    """To find the job by later."""
     tags: Tags = []
     webhook: Text | None = None
     """A URL to notify when the job ends, on a host that the operator allows."""

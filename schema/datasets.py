@@ -49,6 +49,8 @@ class DatasetOptions(Spec):
     """An attribute of the graph's own nodes to look up in the node table."""
     extends: Text | None = None
     """A dataset whose graphs this one starts from."""
+    name: Text | None = None
+    """To find the dataset by later."""
     tags: Tags = []
     webhook: Text | None = None
 

@@ -27,6 +27,7 @@ class Progress(Record):
 
 class Resource(Record):
     id: str
+    name: str | None = None
     status: Status
     progress: Progress
     error: Problem | None = None
@@ -44,6 +45,9 @@ class Resource(Record):
 class Dataset(Resource):
     """The description is filled in once the dataset has been read. Lists leave it out."""
 
+    files: list[str] = []
+    """The names of the files that were uploaded: the first 100."""
+    file_count: int = 0
     options: dict[str, Any] = {}
     digest: str | None = None
     directed: bool | None = None
@@ -59,6 +63,10 @@ class Job(Resource):
     spec: dict[str, Any]
     """As it was submitted, with its seed."""
     attempts: int
+    headline: str | None = None
+    """The finding in a sentence, once the job has succeeded."""
+    datasets: dict[str, str | None] = {}
+    """The name of each dataset that it reads, by id. They outlive the datasets."""
 
 
 class Page(Record, Generic[Item]):

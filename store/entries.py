@@ -42,6 +42,11 @@ class Entry:
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    name: str | None
+    headline: str | None
+    files: str | None
+    file_count: int
+    datasets: dict[str, str | None]
 
     @property
     def tags(self) -> list[str]:
@@ -80,6 +85,9 @@ def list_page(
     kind: str | None = None,
     tags: Sequence[str] = (),
     dataset: str | None = None,
+    search: str | None = None,
+    created_after: datetime | None = None,
+    created_before: datetime | None = None,
     page_size: int = 100,
     page_token: str | None = None,
 ) -> tuple[list[Entry], str | None]:
@@ -93,6 +101,12 @@ def list_page(
         query = query.where(_has(tables.tags.c.tag, tag))
     if dataset:
         query = query.where(_has(inputs.c.dataset_id, dataset))
+    for word in (search or "").split():
+        query = query.where(_mentions(word))
+    if created_after:
+        query = query.where(jobs.c.created_at >= created_after)
+    if created_before:
+        query = query.where(jobs.c.created_at < created_before)
     if page_token:
         query = query.where(sa.tuple_(jobs.c.created_at, jobs.c.id) < _place_of(page_token))
     with store.database.read() as connection:
@@ -178,6 +192,19 @@ def _owned(owner: str, noun: Noun) -> sa.Select[*tuple[Any, ...]]:
 def _has(column: sa.ColumnClause[str], value: str) -> sa.Exists:
     assert column.table is not None
     return sa.exists().where(column.table.c.job_id == jobs.c.id, column == value)
+
+
+def _mentions(word: str) -> sa.ColumnElement[bool]:
+    """In its own name, headline or files, or in those of a dataset that it reads."""
+
+    def shows(entry: sa.FromClause) -> sa.ColumnElement[bool]:
+        shown = entry.c["name", "headline", "files"]
+        return sa.or_(*(column.icontains(word, autoescape=True) for column in shown))
+
+    read = jobs.alias()
+    return shows(jobs) | sa.exists().where(
+        inputs.c.job_id == jobs.c.id, inputs.c.dataset_id == read.c.id, shows(read)
+    )
 
 
 def _place_of(page_token: str) -> tuple[datetime, str]:

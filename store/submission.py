@@ -24,6 +24,8 @@ from blockmotif.store.files import ABANDONED_SECONDS, remove_abandoned
 from blockmotif.store.handle import Store
 from blockmotif.store.tables import DATASET, UNFINISHED, inputs, jobs, now, tags, tasks
 
+_LISTED_FILES = 100
+
 
 def new_id() -> str:
     return secrets.token_hex(16)
@@ -90,7 +92,9 @@ class Draft:
         base = upload.options.extends
         datasets = [entries.get(self._store, owner, "dataset", base)] if base else []
         options = upload.options.model_dump(mode="json", exclude_unset=True)
+        names = [file.name for file in (*upload.graphs, upload.nodes, upload.subjects) if file]
         row = {"id": self.id, "output_id": self.id, "kind": DATASET, "spec": options}
+        row |= {"files": "\n".join(names[:_LISTED_FILES]), "file_count": len(names)}
         # From here a lost connection may hide a commit, so only the database knows what to keep.
         self.offered = True
         try:
@@ -120,7 +124,7 @@ def draft_dataset(store: Store) -> Iterator[Draft]:
 
 
 def insert_job(connection: sa.Connection, row: dict[str, Any]) -> None:
-    connection.execute(jobs.insert(), row)
+    connection.execute(jobs.insert(), row | {"name": row["spec"].get("name")})
     if names := set(row["spec"].get("tags", [])):
         connection.execute(tags.insert(), [{"job_id": row["id"], "tag": name} for name in names])
 
@@ -140,6 +144,7 @@ def _accept(
         state = {
             "status": "queued",
             "stage": "waiting for a dataset" if waiting else "queued",
+            "datasets": {dataset.id: dataset.name for dataset in datasets},
             "webhook_url": webhook,
             "webhook_due_at": now() if webhook else None,
         }

@@ -28,6 +28,9 @@ class Time(sa.TypeDecorator[datetime]):
     impl = sa.DateTime(timezone=True)
     cache_ok = True
 
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return self.process_result_value(value, dialect)
+
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
         return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
 
@@ -59,12 +62,24 @@ jobs = sa.Table(
     sa.Column("webhook_url", sa.Text),
     sa.Column("webhook_attempts", sa.Integer, nullable=False, default=0),
     sa.Column("webhook_due_at", Time, index=True),
+    # What a listing shows, so that it loads no document.
+    sa.Column("name", sa.Text),
+    sa.Column("headline", sa.Text),
+    sa.Column("files", sa.Text),  # the first names of a dataset's files, one a line
+    sa.Column("file_count", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("datasets", sa.JSON, nullable=False, server_default="{}"),  # inputs' names, by id
     sa.UniqueConstraint("owner", "idempotency_key"),
     sa.Index(None, "owner", "created_at"),
     sa.Index(None, "status", "owner"),
 )
 
-tags = sa.Table("tags", metadata, _job_id(), sa.Column("tag", sa.Text, primary_key=True))
+tags = sa.Table(
+    "tags",
+    metadata,
+    _job_id(primary_key=False),
+    sa.Column("tag", sa.Text, nullable=False),  # in no index, as Postgres's hold only short text
+    sa.Index(None, "job_id"),
+)
 
 # The datasets that a job reads. These rows outlive the dataset, as the job's result does.
 inputs = sa.Table(

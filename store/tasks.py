@@ -127,7 +127,11 @@ def outputs(store: Store, job_id: str, stage: str) -> list[bytes]:
 
 
 def succeed(
-    store: Store, claim: Claim, documents: Mapping[str, bytes], dataset: bytes | None = None
+    store: Store,
+    claim: Claim,
+    documents: Mapping[str, bytes],
+    dataset: bytes | None = None,
+    headline: str | None = None,
 ) -> None:
     """`dataset` describes the one that the job made, which appears along with its result."""
     with _holding(store, claim) as connection:
@@ -135,6 +139,8 @@ def succeed(
             add_document(connection, claim.job_id, name, content)
         if dataset is not None:
             _add_dataset(connection, claim, dataset)
+        if headline:
+            _update_job(connection, claim, headline=headline.replace("\0", ""))
         end(connection, claim.job_id, "succeeded")
 
 
@@ -221,7 +227,7 @@ def _add_dataset(connection: sa.Connection, claim: Claim, description: bytes) ->
         "output_id": claim.output_id,
         "owner": maker.owner,
         "kind": DATASET,
-        "spec": {"tags": maker.spec.get("tags", [])},
+        "spec": {key: maker.spec[key] for key in ("name", "tags") if key in maker.spec},
         "status": "succeeded",
         "stage": "succeeded",
         "fraction": 1,

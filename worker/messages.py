@@ -31,6 +31,7 @@ class Succeeded:
     result: bytes
     tables: dict[str, bytes] = field(default_factory=dict)
     dataset: bytes | None = None
+    headline: str | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
@@ -28,6 +29,8 @@ def perform(assignment: Assignment, context: Context) -> Succeeded:
         result=_json(outcome.result),
         tables={name: _parquet(table) for name, table in outcome.tables.items()},
         dataset=_json(outcome.dataset) if outcome.dataset else None,
+        headline=getattr(outcome.result, "headline", "")
+        or re.split(r"(?<=\.) ", outcome.result.summary, maxsplit=1)[0],
     )
 
 

@@ -153,7 +153,7 @@ class Run:
         elif isinstance(outcome, Succeeded):
             tables = {TABLES + name: table for name, table in outcome.tables.items()}
             documents = {RESULT: outcome.result, **tables}
-            self._insist(tasks.succeed, store, claim, documents, outcome.dataset)
+            self._insist(tasks.succeed, store, claim, documents, outcome.dataset, outcome.headline)
             log.info("Succeeded")
         elif outcome.may_retry:
             self._insist(tasks.hand_back, store, claim, outcome.problem)

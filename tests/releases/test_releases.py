@@ -62,3 +62,14 @@ def test_unfinished_work_goes_on_and_the_rest_keeps_its_state(upgraded):
     assert contents["dataset"] in [dataset["id"] for dataset in tagged]
     for kind, spec in contents["specs"].items():
         assert api.submit(spec, {"Idempotency-Key": kind}).json()["id"] == contents["jobs"][kind]
+
+
+def test_listings_have_headlines_and_files(upgraded):
+    api, contents = upgraded
+    for job in contents["jobs"].values():
+        headline = get(api, f"jobs/{job}").json()["headline"]
+        assert headline.endswith(".")
+        assert headline in get(api, f"jobs/{job}/result").json()["summary"]
+    dataset = get(api, f"datasets/{contents['dataset']}").json()
+    assert dataset["files"] == ["sub-0.csv", "sub-1.csv", "sub-2.csv", "nodes.csv"]
+    assert dataset["id"] in get(api, f"jobs/{contents['jobs']['motif_test']}").json()["datasets"]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
-from support.service import WAIT, Site, refused, succeeded, tiny_files, tiny_spec
+from support.service import WAIT, Site, refused, succeeded, tiny_files, tiny_graph, tiny_spec
 
 
 def queue_job(idle, **fields):
@@ -112,3 +112,22 @@ def test_a_misspelt_copy_or_format_is_refused_by_name(embedded_api):
     assert "No node has side 'right'" in refused(answer, 422)
     job = succeeded(embedded_api.submit(tiny_spec(embedded_api.tiny)))
     assert "path.format" in refused(embedded_api.get(job["links"]["tables"] + "/cells.xlsx"), 422)
+
+
+def test_earlier_work_is_found_by_name_files_date_and_headline(api):
+    def found(noun, **query):
+        return [item["id"] for item in api.get(f"/v1/{noun}", params=query).json()["items"]]
+
+    files = [("graphs", ("wild_type.csv", tiny_graph(1))), *tiny_files([2, 3])]
+    dataset = succeeded(api.upload(files, name="Pilot 100%"))
+    job = succeeded(api.submit(tiny_spec(dataset["id"], name="Sides", tags=["脳" * 1000])))
+    (listed,) = api.get("/v1/datasets", params={"search": "pilot 0%"}).json()["items"]
+    assert (listed["name"], listed["file_count"]) == ("Pilot 100%", 4)
+    assert listed["files"] == ["wild_type.csv", "sub-2.csv", "sub-3.csv", "nodes.csv"]
+    assert api.get(job["links"]["result"]).json()["summary"].startswith(job["headline"])
+    assert found("jobs", search=f"SIDES wild_type {job['headline'][:20]}") == [job["id"]]
+    assert found("jobs", tag="脳" * 1000, created_after=job["created_at"]) == [job["id"]]
+    assert found("jobs", search="wild_type", created_before=job["created_at"]) == []
+    assert found("jobs", search="wild%type") == []
+    api.delete(dataset["links"]["self"]).raise_for_status()
+    assert api.get(job["links"]["self"]).json()["datasets"] == {dataset["id"]: "Pilot 100%"}

@@ -59,7 +59,9 @@ def ingest(upload: Upload, context: Context) -> DatasetDescription:
         directed=directed,
         directed_reason=reason,
         graphs=sorted(graphs, key=lambda graph: natural_order(graph.name)),
-        options=options.model_dump(exclude_defaults=True, exclude={"extends", "tags", "webhook"}),
+        options=options.model_dump(
+            exclude_defaults=True, exclude={"extends", "name", "tags", "webhook"}
+        ),
         node_table=node_table,
         subjects_table=subjects,
     )
