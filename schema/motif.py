@@ -21,6 +21,7 @@ from blockmotif.schema.checks import Checks
 from blockmotif.schema.datasets import DatasetDescription
 from blockmotif.schema.errors import InputError, quote_some
 from blockmotif.schema.model import Cell, ModelSpec, Parameters, Unmatched
+from blockmotif.schema.rows import Rows
 from blockmotif.schema.selection import Selection, Sweep
 from blockmotif.schema.sweep import SweepResult
 
@@ -208,8 +209,8 @@ class MotifResult(ResultBase):
     parameters: Parameters
     overall: Overall
     likelihood_ratio: LikelihoodRatio
-    graphs: list[GraphFit]
-    groups: list[Group]
+    graphs: Rows[GraphFit]
+    groups: Rows[Group]
     unmatched: list[Unmatched]
     tolerance: Tolerance | None = None
     checks: Checks

@@ -11,6 +11,7 @@ from blockmotif.schema.analysis import JobSpecBase, ResultBase
 from blockmotif.schema.base import Spec, Text
 from blockmotif.schema.errors import quote_some
 from blockmotif.schema.model import Cell, ModelSpec, Parameters, TiedCell
+from blockmotif.schema.rows import Rows
 from blockmotif.schema.selection import Selection, Texts
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -156,6 +157,6 @@ class SimulationResult(ResultBase):
     """Summed over graphs."""
     directed: bool
     parameters: Parameters
-    changed: list[ChangedCell]
+    changed: Rows[ChangedCell]
     untied_groups: list[int]
     """The groups whose cells truly differ: what a motif test should find."""

@@ -5,6 +5,7 @@ from typing import Literal
 from blockmotif.schema.analysis import Overall
 from blockmotif.schema.base import Record
 from blockmotif.schema.model import Cell
+from blockmotif.schema.rows import Rows
 
 
 class SweepStep(Record):
@@ -33,6 +34,6 @@ class SweepFinding(Cell):
 class SweepResult(Record):
     parameter: Literal["min_weight", "top_fraction"]
     steps: list[SweepStep]
-    findings: list[SweepFinding]
+    findings: Rows[SweepFinding]
     overall: Overall
     """Whether anything differs at any threshold, corrected for the number of thresholds."""

@@ -19,6 +19,7 @@ from blockmotif.schema.checks import Checks
 from blockmotif.schema.comparison_plan import Layout, Test, check_test, plan_comparison
 from blockmotif.schema.errors import quote_some
 from blockmotif.schema.model import Cell, ModelSpec
+from blockmotif.schema.rows import Rows
 from blockmotif.schema.selection import Selection, Sweep, Texts
 from blockmotif.schema.sweep import SweepResult
 
@@ -135,6 +136,6 @@ class TwoSampleResult(ResultBase):
     overall: Overall
     density: DensityTest
     scale: float
-    cells: list[ComparedCell]
+    cells: Rows[ComparedCell]
     checks: Checks
     sweep: SweepResult | None = None

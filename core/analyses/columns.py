@@ -23,6 +23,16 @@ def nested(present: Bools | None = None, /, **columns: Column) -> pl.Series:
     return records if present is None else where(present, records)
 
 
+def lists(sizes: Ints, items: Column) -> pl.Series:
+    """A list in each row, of the next so many `items`."""
+    rows = frame(row=np.repeat(np.arange(len(sizes)), sizes), items=items).set_sorted("row")
+    filled = rows.group_by("row", maintain_order=True).agg("items")["items"]
+    if len(filled) == len(sizes):
+        return filled
+    places = np.where(sizes > 0, np.cumsum(sizes > 0) - 1, len(filled))
+    return filled.append(pl.Series([[]], dtype=filled.dtype)).gather(places)
+
+
 def where(present: Bools, values: Column) -> pl.Series:
     return pl.select(pl.when(pl.Series(present)).then(_series(values))).to_series()
 

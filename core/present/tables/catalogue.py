@@ -14,6 +14,7 @@ from blockmotif.core.present.tables.records import flatten, is_record, required
 from blockmotif.schema.errors import InputError, quote_some
 from blockmotif.schema.model_selection import ModelSelectionResult
 from blockmotif.schema.motif import MotifResult
+from blockmotif.schema.rows import Rows
 from blockmotif.schema.two_sample import TwoSampleResult
 
 Maker = Callable[[], pl.DataFrame]
@@ -54,7 +55,7 @@ def _makers(outcome: Outcome[Any]) -> dict[str, Maker]:
 def _lists(record: BaseModel) -> Iterator[tuple[str, Maker]]:
     for name, field in type(record).model_fields.items():
         annotation, items = required(field.annotation), getattr(record, name)
-        if get_origin(annotation) is list and items is not None:
+        if get_origin(annotation) in (list, Rows) and items is not None:
             (kind,) = get_args(annotation)
             if is_record(kind):
                 yield name, partial(flatten, items, kind)
