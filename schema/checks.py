@@ -7,7 +7,12 @@ class UnusualGraph(Record):
     name: str
     score: float
     """How far it lies from the cohort, in robust standard deviations."""
-    reason: str
+    density_ratio: float | None = None
+    """Where its density is unusual: that over the cohort's median."""
+    pattern_ratio: float | None = None
+    """Where its pattern is unusual: its distance from the others, over the typical distance."""
+    reason: str = ""
+    """The same, in words."""
 
 
 class DegreeCheck(Record):
@@ -21,6 +26,8 @@ class DegreeCheck(Record):
 class Checks(Record):
     unusual_graphs: list[UnusualGraph] = []
     """Graphs unlike the rest of the cohort. They stay in the analysis."""
+    identical_graphs: list[list[str]] = []
+    """Sets of graphs that have the very same edges, though their subjects differ."""
     degrees: DegreeCheck | None = None
     """Only for tests whose unit is the edge."""
     notes: list[str] = []

@@ -23,7 +23,9 @@ class Viewable(Record):
     # A slot, unlike a private attribute, is left out of comparisons, copies and pickles.
     __slots__ = ("_views",)
 
-    summary: str
+    headline: str = ""
+    """The answer in one line. Empty in results stored by 0.1.0."""
+    summary: str = ""
     """The answer, in plain sentences."""
 
     def with_views(self, views: Views) -> Self:

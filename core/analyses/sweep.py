@@ -43,8 +43,7 @@ def run_sweep(spec: MotifTest | TwoSample, context: Context, run: Runner) -> Out
         findings=_findings(outcome.result, np.stack([p["tests"] for p in parts], -1), spec.alpha),
         overall=_across(steps, spec.alpha),
     )
-    summary = f"{outcome.result.summary} {_summarise(sweep, spec)}"
-    result = outcome.result.model_copy(update={"sweep": sweep, "summary": summary})
+    result = outcome.result.model_copy(update={"sweep": sweep})
     return replace(outcome, result=result)
 
 
@@ -112,30 +111,3 @@ def _across(steps: list[SweepStep], alpha: float) -> Overall:
     p_value = 10**log10_p
     update = {"p_value": float(p_value), "log10_p": float(log10_p)}
     return tested[0].model_copy(update={**update, "rejected": bool(p_value <= alpha)})
-
-
-def _summarise(sweep: SweepResult, spec: MotifTest | TwoSample) -> str:
-    steps, findings = sweep.steps, sweep.findings
-    sentences = [
-        f"The results so far use the selection's own edge filter. Over {len(steps)} values of "
-        f"`{sweep.parameter}`, the overall test rejects at "
-        f"{sum(step.overall.rejected for step in steps)}; corrected for trying them all, it "
-        f"{'rejects' if sweep.overall.rejected else 'does not reject'}."
-    ]
-    if findings:
-        signs = [
-            {e > 0 for e, r in zip(each.effect, each.rejected, strict=True) if r and e}
-            for each in findings
-        ]
-        sentences.append(
-            f"{'Cells' if isinstance(spec, TwoSample) else 'Groups'} rejected at some threshold: "
-            f"{len(findings):,}; at every one: {sum(all(each.rejected) for each in findings):,}; "
-            "after correcting for the number of thresholds: "
-            f"{sum(each.rejected_across for each in findings):,}."
-        )
-        if reversing := sum(len(each) > 1 for each in signs):
-            sentences.append(f"Rejected in one direction, then in the other: {reversing:,}.")
-    sentences.append(
-        "A threshold picked after seeing these results overstates the evidence; report them all."
-    )
-    return " ".join(sentences)

@@ -16,8 +16,9 @@ from blockmotif.core.models.ties import compile_model
 from blockmotif.core.present.figures.canvas import render
 from blockmotif.core.present.figures.catalogue import draw
 from blockmotif.core.present.figures.fits import TIE_LEGEND, paint_ties
-from blockmotif.core.present.figures.material import Grid, Material
 from blockmotif.core.present.figures.matrix import panels
+from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.kinds import view_of
 from blockmotif.schema.model import Between, ModelSpec
 from blockmotif.schema.motif import MotifTest
 
@@ -28,7 +29,7 @@ def mice_rejections(folder: Path) -> bytes:
     mice = read_dataset(sorted((folder / "graphs").iterdir()), folder / "nodes.csv")
     model = {"levels": ["hemisphere", "structure"], "repeat": "hemisphere", "between": "mirror"}
     spec = MotifTest.model_validate({"data": {"dataset": "mice"}, "model": model})
-    return draw(Material(run_job(spec, LocalContext({"mice": mice}))), "rejections", "png", DPI)
+    return draw(view_of(run_job(spec, LocalContext({"mice": mice}))), "rejections", "png", DPI)
 
 
 def between_modes() -> Figure:

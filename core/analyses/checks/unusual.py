@@ -30,17 +30,15 @@ def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
     by_density = _distances(log_density - log_density.mean(), peers)
     by_pattern = _distances(_patterns(counts, density), peers)
     isolation = _isolation(by_pattern)
-    views = [
-        (density, by_density, "Its density is {:.2g} times the cohort's median."),
-        (isolation, by_pattern, "Its pattern lies {:.2g} times as far from others as is typical."),
-    ]
-    found: dict[int, list[tuple[float, str]]] = {}
-    for values, distances, reason in views:
+    views = {"density_ratio": (density, by_density), "pattern_ratio": (isolation, by_pattern)}
+    found: dict[int, dict[str, float]] = {}
+    for field, (values, distances) in views.items():
         ratio = values / np.median(values)
         for row, score in _outliers(np.log(ratio), distances, peers).items():
-            found.setdefault(row, []).append((score, reason.format(ratio[row])))
+            why = found.setdefault(row, {"score": score})
+            why |= {"score": max(score, why["score"]), field: ratio[row]}
     unusual = [
-        UnusualGraph(name=counts.names[row], score=max(why)[0], reason=" ".join(r for _, r in why))
+        UnusualGraph.model_validate({"name": counts.names[row], **why})
         for row, why in sorted(found.items())
     ]
     return sorted(unusual, key=lambda graph: -graph.score)

@@ -8,7 +8,6 @@ from blockmotif.core.analyses.checks import check_data
 from blockmotif.core.analyses.model_selection.fits import Fit, Observed, Partition
 from blockmotif.core.analyses.model_selection.nested import nested_tests
 from blockmotif.core.analyses.model_selection.search import search_motifs
-from blockmotif.core.analyses.model_selection.summary import summarise
 from blockmotif.core.context import Context, Outcome, require_memory
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.selection import select
@@ -24,6 +23,7 @@ from blockmotif.schema.model_selection import (
     RankedModel,
     Score,
 )
+from blockmotif.schema.notes import note
 
 _CRITERIA: tuple[Criterion, ...] = ("pooled", "per_graph")
 _LEAST_PAIRS = 100  # in the mean cell, for one graph to pay for probabilities of its own
@@ -73,7 +73,7 @@ def run(spec: ModelSelection, context: Context) -> Outcome[ModelSelectionResult]
     by_graph = zip(counts.names, preferred.argmax(axis=0), bic.T.tolist(), strict=True)
     result = ModelSelectionResult.model_validate(
         {
-            "summary": summarise(models, rank_by, len(counts.names), small_cells, search, checks),
+            "notes": [note("small_cells")] if several and small_cells else [],
             "data": [data_used(selected, counts)],
             "rank_by": rank_by,
             "best": names[0],

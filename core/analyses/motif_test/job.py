@@ -18,7 +18,6 @@ from blockmotif.core.analyses.motif_test.effects import effects
 from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.motif_test.local import LocalTests, local_tests
 from blockmotif.core.analyses.motif_test.references import NODES
-from blockmotif.core.analyses.motif_test.summary import summarise
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
 from blockmotif.core.analyses.node_permutation import NodeTest, Shuffling, permute_copies
 from blockmotif.core.arrays import Floats
@@ -28,6 +27,7 @@ from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.selection import Selected, select
 from blockmotif.core.models.ties import Model, compile_model
 from blockmotif.schema.motif import UNITS, Method, MotifResult, MotifTest
+from blockmotif.schema.notes import note
 
 
 def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
@@ -57,7 +57,7 @@ def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
     ratios = likelihood_ratio(counts, model)
     result = MotifResult.model_validate(
         {
-            "summary": "",
+            "notes": [note("text", text=each) for each in (nodes.notes if nodes else [])],
             "data": [data_used(selected, counts)],
             "methods": methods,
             "parameters": model.parameters,
@@ -70,7 +70,6 @@ def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
             "checks": check_data([(selected, counts)], unit),
         }
     )
-    result.summary = summarise(result, spec, nodes.notes if nodes else [])
     graphs = decisions.get("wilks_individual", first).graphs
     tables = {"individual": records.individual_table(counts, graphs)} if graphs else {}
     return Outcome(result, tables, defaults={"methods": methods})

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from blockmotif.core.analyses.power_study.advice import sample_size, summarise
+from blockmotif.core.analyses.power_study.advice import sample_size
 from blockmotif.core.analyses.power_study.rates import Scores, moments, rate
 from blockmotif.core.analyses.power_study.trials import run_replicate
 from blockmotif.core.analyses.simulation.changes import Changes, named_cells
@@ -41,7 +41,6 @@ def run(spec: PowerStudy, context: Context) -> Outcome[PowerStudyResult]:
         if curve[0].power
     ]
     result = PowerStudyResult(
-        summary=summarise(spec, population, points, sizes, holds_level),
         data=[population.data] if population.data else [],
         design=spec.design,
         methods=list(spec.studied),

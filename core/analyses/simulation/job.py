@@ -116,12 +116,6 @@ def _result(
     edges = sum(graph.edges for graph in dataset.graphs)
     return SimulationResult.model_validate(
         {
-            "summary": (
-                f"Made the {len(paths):,}-block dataset {dataset_id}: {nodes:,} nodes a graph, and "
-                f"{edges:,} edges in {'one graph' if graphs == 1 else f'{graphs:,} graphs'}. "
-                f"The truth departs from the model in {len(untied):,} of its "
-                f"{model.group_count:,} groups. Cells changed: {len(changed):,}."
-            ),
             "data": [population.data] if population.data else [],
             "dataset": dataset_id,
             "graphs": graphs,

@@ -9,7 +9,6 @@ from blockmotif.core.analyses.two_sample.analysis import compare, compare_densit
 from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.analyses.two_sample.node_level import compare_nodes
 from blockmotif.core.analyses.two_sample.result import cell_rows, density_test, overall_test
-from blockmotif.core.analyses.two_sample.summary import summarise
 from blockmotif.core.context import Context, Outcome, require_memory
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.labels import require_few_blocks
@@ -17,6 +16,7 @@ from blockmotif.core.graphs.selection import Selected, align, select
 from blockmotif.core.models.ties import compile_model
 from blockmotif.schema.comparison_plan import UNITS, Plan, plan_comparison
 from blockmotif.schema.errors import InputError, quote_some
+from blockmotif.schema.notes import note
 from blockmotif.schema.two_sample import TwoSample, TwoSampleResult
 
 _BYTES_A_CELL = 4700  # of the result's objects
@@ -38,7 +38,7 @@ def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
     decision = decide(comparison, options)
     result = TwoSampleResult.model_validate(
         {
-            "summary": "",
+            "notes": [note("text", text=each) for each in [*comparison.notes, *plan.notes]],
             "data": [data_used(a, counts_a), data_used(b, counts_b)],
             "test": plan.test,
             "layout": plan.layout,
@@ -50,7 +50,6 @@ def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
             "checks": check_data([(a, counts_a), (b, counts_b)], UNITS[plan.test]),
         }
     )
-    result.summary = summarise(spec, result, [*comparison.notes, *plan.notes])
     return Outcome(result, defaults={"test": plan.test, "correction": plan.correction})
 
 

@@ -11,17 +11,18 @@ from matplotlib.figure import Figure
 from blockmotif.core.arrays import Bools, Floats, Ints
 from blockmotif.core.graphs.blocks import PATH_SEPARATOR
 from blockmotif.core.present.figures.canvas import INK, RED, WHITE, plain_log_ticks
-from blockmotif.core.present.figures.material import Grid, Material
 from blockmotif.core.present.figures.matrix import Panel, panels
+from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.local_tests import LocalTestsView
 
 _WITHIN, _BETWEEN = colormaps["Blues"], colormaps["Oranges"]
 _MOST_NUMBERED = 16  # blocks
 TIE_LEGEND = [("Tied, within", _WITHIN(0.55)), ("Tied, between", _BETWEEN(0.45)), ("Free", WHITE)]
 
 
-def model(material: Material) -> Figure:
-    cells = material.table("cells")
-    figure, (panel,) = panels(material.grid)
+def model(view: LocalTestsView) -> Figure:
+    cells = view.table("cells")
+    figure, (panel,) = panels(view.grid)
     paint_ties(panel, cells["group"].to_numpy(), (cells["part"] == "within").to_numpy())
     panel.legend(TIE_LEGEND, columns=3)
     return figure
@@ -50,21 +51,16 @@ def paint_ties(panel: Panel, group: Ints, within: Bools) -> None:
             panel.write(column + 0.5, row + 0.5, str(group[cell]), c=ink, in_layout=False, **style)
 
 
-def probabilities(material: Material) -> Figure:
-    cells = material.table("cells")
-    if material.is_motif:
-        columns = {"Observed": cells["density"], "Fitted under the model": cells["estimate"]}
-    else:
-        columns = {"Side a": cells["a_density"], "Side b": cells["b_density"]}
-    return _heatmaps(material.grid, columns)[0]
+def probabilities(view: LocalTestsView) -> Figure:
+    return _heatmaps(view.grid, view.matrices())[0]
 
 
-def truth(material: Material) -> Figure:
-    cells, depth = material.table("truth"), len(material.spec["model"]["levels"])
+def truth(view: LocalTestsView) -> Figure:
+    cells, depth = view.table("truth"), len(view.spec["model"]["levels"])
     ends = [
         [name.split(PATH_SEPARATOR, depth - 1) for name in cells[end]] for end in ("from", "to")
     ]
-    grid = Grid.of(ends[0], ends[1], material.result.directed)
+    grid = Grid.of(ends[0], ends[1], view.result.directed)
     figure, (panel,) = _heatmaps(grid, {"True probabilities": cells["probability"]})
     rows, columns = np.nonzero(grid.spread(cells["changed"].to_numpy(), False))
     size = min(max(0.5 * panel.cell_points, 3), 8)

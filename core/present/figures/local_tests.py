@@ -22,31 +22,31 @@ from blockmotif.core.present.figures.canvas import (
     tick_percents,
     tick_powers,
 )
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import CORRECTIONS, EFFECTS
+from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import CORRECTIONS, EFFECTS
 
 _MOST_EFFECTS = 15
 
 
-def profile(material: Material) -> Figure:
-    tests = material.tests
+def profile(view: LocalTestsView) -> Figure:
+    tests = view.tests
     if tests.is_empty():
-        return notice(f"No {material.noun} could be tested.")
+        return notice(f"No {view.noun} could be tested.")
     log10_p, rejected = tests["log10_p"].to_numpy(), tests["rejected"].to_numpy()
-    bound = _bound(len(tests), material.spec["alpha"], material.correction)
+    bound = _bound(len(tests), view.spec["alpha"], view.correction)
     shown = _thinned(len(tests))
     figure = Figure((6.6, 2.7))
     whole, tail = figure.subplots(1, 2, gridspec_kw={"wspace": 0.32, "bottom": 0.17})
     keys = _ranked(whole, shown + 1, 10 ** log10_p[shown], rejected[shown], 10 ** bound[shown])
     _ranked(tail, shown + 1, log10_p[shown], rejected[shown], bound[shown])
-    keys[-1].set_label(CORRECTIONS[material.correction])
+    keys[-1].set_label(CORRECTIONS[view.correction])
     keys += whole.plot([0, len(tests) + 1], [0, 1], ":", c=MUTED, lw=0.8, label="Uniform")
-    whole.set(xlabel=f"Rank of {material.noun}", ylabel="p-value", ylim=(-0.03, 1.03))
+    whole.set(xlabel=f"Rank of {view.noun}", ylabel="p-value", ylim=(-0.03, 1.03))
     whole.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
     whole.xaxis.set_major_formatter("{x:,.0f}")
     tail.set(
         xscale="log",
-        xlabel=f"Rank of {material.noun} (log scale)",
+        xlabel=f"Rank of {view.noun} (log scale)",
         xlim=(0.8, 1.25 * max(len(tests), 2)),
     )
     plain_log_ticks(tail.xaxis, max(np.log10(len(tests)), 1))
@@ -86,13 +86,13 @@ def _ranked(axes: Axes, rank: Ints, values: Floats, rejected: Bools, bound: Floa
     ]
 
 
-def effects(material: Material) -> Figure:
+def effects(view: LocalTestsView) -> Figure:
     """The tests with the smallest p-values, a panel for each kind of effect."""
-    chosen = material.tests.drop_nulls("effect_kind").head(_MOST_EFFECTS)
+    chosen = view.tests.drop_nulls("effect_kind").head(_MOST_EFFECTS)
     if chosen.is_empty():
-        return notice(f"No {material.noun} has an effect to show.")
+        return notice(f"No {view.noun} has an effect to show.")
     kinds = chosen.partition_by("effect_kind")
-    lines = 2 if material.is_motif else 1
+    lines = view.name_lines
     heights = [(len(each) + 0.6) * (0.07 + 0.11 * lines) for each in kinds]
     figure = Figure((3.3, sum(heights) + 0.55 * (len(kinds) - 1)))
     layout = {"hspace": 0.55 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
@@ -100,7 +100,7 @@ def effects(material: Material) -> Figure:
         :, 0
     ]
     for axes, rows in zip(made, kinds, strict=True):
-        _forest(axes, rows, material)
+        _forest(axes, rows, view)
     keys = [
         Line2D([], [], label=label, **_STYLES[rejected])
         for label, rejected in [("Rejected", True), ("Not rejected", False)]
@@ -115,9 +115,9 @@ _STYLES: dict[bool, dict[str, Any]] = {
 }
 
 
-def _forest(axes: Axes, rows: pl.DataFrame, material: Material) -> None:
+def _forest(axes: Axes, rows: pl.DataFrame, view: LocalTestsView) -> None:
     kind = rows["effect_kind"][0]
-    null = material.result.scale if kind == "ratio" else 0
+    null = view.result.scale if kind == "ratio" else 0
     values = rows.select("effect", "effect_low", "effect_high").to_numpy()
     if kind == "ratio":
         axes.set_xscale("log")
@@ -135,11 +135,11 @@ def _forest(axes: Axes, rows: pl.DataFrame, material: Material) -> None:
             effect = left if row["effect"] == 0 else right
         axes.plot(effect, y, clip_on=False, **style)
         place = axes.get_yaxis_transform()
-        label = material.name_test(row["index"], shorten)
+        label = view.name_test(row["index"], shorten)
         axes.text(
             -0.025, y, label, transform=place, ha="right", va="center", size=7, linespacing=1.1
         )
-    level = 100 * (1 - material.spec["alpha"])
+    level = 100 * (1 - view.spec["alpha"])
     axes.set(
         xlim=(left, right),
         ylim=(len(rows) - 0.3, -0.7),

@@ -22,7 +22,7 @@ from blockmotif.core.present.figures.canvas import (
     legend_above,
     shorten,
 )
-from blockmotif.core.present.figures.material import Grid
+from blockmotif.core.present.grid import Grid
 
 _SMALLEST_FONT = 5.0
 _BAND = 13.0  # points that each level of metablocks takes beside the matrix

@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from math import ceil
+from typing import Any
 
 import polars as pl
 from matplotlib.axes import Axes
@@ -17,23 +18,21 @@ from blockmotif.core.present.figures.canvas import (
     shifted,
     tick_percents,
 )
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import change_in_words
+from blockmotif.core.present.view import View
+from blockmotif.core.present.words import change_in_words
 
 _MOST_PANELS = 12
 
 
-def power(material: Material) -> Figure:
-    points = material.table("points").drop_nulls("power")
+def power(view: View[Any]) -> Figure:
+    points = view.table("points").drop_nulls("power")
     settings = list(points.group_by("effect", "corrupted", maintain_order=True))[:_MOST_PANELS]
     if not settings:
         return notice("No setting changes a cell, so there is no power to show.")
     figure, made = _panels(len(settings))
     for axes, ((effect, corrupted), rows) in zip(made, settings, strict=True):
-        keys = _curves(axes, rows, "power", material)
-        keys.append(
-            axes.axhline(material.result.target_power, c=INK, ls="--", lw=0.8, label="Target")
-        )
+        keys = _curves(axes, rows, "power", view)
+        keys.append(axes.axhline(view.result.target_power, c=INK, ls="--", lw=0.8, label="Target"))
         axes.set(title=change_in_words(corrupted, effect).capitalize(), ylim=(-0.02, 1.02))
         if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             axes.set_ylabel("Power")
@@ -43,13 +42,13 @@ def power(material: Material) -> Figure:
     return figure
 
 
-def errors(material: Material) -> Figure:
-    rows = material.table("points").filter(pl.col("corrupted") == 0)
+def errors(view: View[Any]) -> Figure:
+    rows = view.table("points").filter(pl.col("corrupted") == 0)
     figure, (axes,) = _panels(1)
     # Stated probabilities may break the model themselves, and then a study is right to reject.
     sound = rows["power"].is_null().all()
-    keys = _curves(axes, rows, "rejection_rate" if sound else "level", material)
-    keys.append(axes.axhline(material.result.alpha, c=INK, ls="--", lw=0.8, label="Nominal level"))
+    keys = _curves(axes, rows, "rejection_rate" if sound else "level", view)
+    keys.append(axes.axhline(view.result.alpha, c=INK, ls="--", lw=0.8, label="Nominal level"))
     axes.set(
         title="Nothing changed",
         ylabel="Studies that reject" if sound else "True ties rejected, uncorrected",
@@ -69,9 +68,9 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     return figure, [figure.add_subplot(layout[index]) for index in range(count)]
 
 
-def _curves(axes: Axes, rows: pl.DataFrame, column: str, material: Material) -> list[Line2D]:
+def _curves(axes: Axes, rows: pl.DataFrame, column: str, view: View[Any]) -> list[Line2D]:
     keys = []
-    methods = material.result.methods
+    methods = view.result.methods
     for index, (method, (colour, marker)) in enumerate(zip(methods, cycle(SERIES))):
         own = rows.filter(method=method).drop_nulls(column).sort("subjects")
         if own.is_empty():
@@ -92,6 +91,6 @@ def _curves(axes: Axes, rows: pl.DataFrame, column: str, material: Material) -> 
     axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
     axes.xaxis.set_minor_locator(NullLocator())
     tick_percents(axes.yaxis)
-    axes.set_xlabel("Subjects per side" if material.result.design == "two_sample" else "Subjects")
+    axes.set_xlabel("Subjects per side" if view.result.design == "two_sample" else "Subjects")
     axes.grid(axis="y")
     return keys

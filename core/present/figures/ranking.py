@@ -1,15 +1,17 @@
 """Models in order of BIC."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from blockmotif.core.present.figures.canvas import BLUE, MUTED, shorten
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import counted
+from blockmotif.core.present.view import View
+from blockmotif.core.present.words import counted
 
 
-def ranking(material: Material) -> Figure:
-    result = material.result
+def ranking(view: View[Any]) -> Figure:
+    result = view.result
     scores = [getattr(model, result.rank_by) for model in result.models]
     behind = [score.bic - scores[0].bic for score in scores]
     figure = Figure((3.8, 0.34 * len(scores) + 0.1))

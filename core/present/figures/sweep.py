@@ -17,7 +17,7 @@ from blockmotif.core.present.figures.canvas import (
     legend_above,
     shorten,
 )
-from blockmotif.core.present.figures.material import Material
+from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.schema.sweep import SweepFinding
 
 _MOST_FINDINGS = 15
@@ -30,14 +30,14 @@ _KEYS = {
 }
 
 
-def sweep(material: Material) -> Figure:
+def sweep(view: LocalTestsView) -> Figure:
     """Counts of rejections above; below, the most persistent findings at each threshold."""
-    swept = material.result.sweep
+    swept = view.result.sweep
     steps = swept.steps
     findings = sorted(swept.findings, key=lambda each: (-sum(each.rejected), each.p_across))[
         :_MOST_FINDINGS
     ]
-    heights = [1.2, len(findings) * (0.29 if material.is_motif else 0.18)][: 1 + bool(findings)]
+    heights = [1.2, len(findings) * (0.07 + 0.11 * view.name_lines)][: 1 + bool(findings)]
     figure = Figure((min(2.4 + 0.2 * len(steps), 4.5), sum(heights) + 0.5 * bool(findings)))
     layout = {"hspace": 0.5 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
     made = figure.subplots(
@@ -46,11 +46,11 @@ def sweep(material: Material) -> Figure:
     places = np.arange(len(steps)) + 0.5
     tested = made[0].bar(places, [step.tested for step in steps], color=GREY, label="Tested")
     rejected = made[0].bar(places, [step.rejected for step in steps], color=INK, label="Rejected")
-    made[0].set_ylabel(f"{material.noun.capitalize()}s")
+    made[0].set_ylabel(f"{view.noun.capitalize()}s")
     made[0].yaxis.set_major_locator(MaxNLocator(4, integer=True))
     legend_above(made[0], [tested, rejected], points=4)
     if findings:
-        _findings(made[1], findings, material)
+        _findings(made[1], findings, view)
     every = -(-len(steps) // 12)
     labels = [f"{step.threshold:,g}" for step in steps[::every]]
     made[-1].set_xticks(places[::every], labels, rotation=90 * (len("".join(labels)) > 36))
@@ -58,7 +58,7 @@ def sweep(material: Material) -> Figure:
     return figure
 
 
-def _findings(axes: Axes, findings: list[SweepFinding], material: Material) -> None:
+def _findings(axes: Axes, findings: list[SweepFinding], view: LocalTestsView) -> None:
     rejected = np.array([each.rejected for each in findings])
     effect = np.array([each.effect for each in findings], float)
     untested = np.isnan(np.array([each.p_adjusted for each in findings], float))
@@ -66,7 +66,7 @@ def _findings(axes: Axes, findings: list[SweepFinding], material: Material) -> N
     axes.pcolormesh(to_rgba_array(list(_KEYS.values()))[code], edgecolors=WHITE, linewidth=0.8)
     axes.set_yticks(
         np.arange(len(findings)) + 0.5,
-        [material.name_test(each.index, shorten) for each in findings],
+        [view.name_test(each.index, shorten) for each in findings],
         size=7,
         linespacing=1.1,
     )

@@ -7,10 +7,10 @@ import polars as pl
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 
-from blockmotif.core.arrays import Bools, Floats
+from blockmotif.core.arrays import Bools
 from blockmotif.core.present.figures.canvas import BLUE, GREY, INK, RED, WHITE
-from blockmotif.core.present.figures.material import Material
 from blockmotif.core.present.figures.matrix import Category, panels
+from blockmotif.core.present.local_tests import LocalTestsView
 
 _SAND = "#f8efd4"
 _NO_HYPOTHESIS = {
@@ -21,41 +21,41 @@ _NO_HYPOTHESIS = {
 }
 
 
-def rejections(material: Material) -> Figure:
-    cells = material.table("cells")
+def rejections(view: LocalTestsView) -> Figure:
+    cells = view.table("cells")
     rejected, tested = cells["rejected"].to_numpy(), cells["log10_p"].is_not_null().to_numpy()
-    lean, more, less = _direction(material)
+    lean, more, less = view.lean()
     categories = [
         Category(f"Rejected, {more}", rejected & (lean > 0), RED, "+", finding=True),
         Category(f"Rejected, {less}", rejected & (lean < 0), BLUE, "_", finding=True),
         Category("Rejected", rejected & (lean == 0), INK, finding=True),
         Category("Not rejected", tested & ~rejected, GREY),
     ]
-    return _one_matrix(material, categories, ~tested)
+    return _one_matrix(view, categories, ~tested)
 
 
-def equivalence(material: Material) -> Figure:
-    cells = material.table("cells")
-    verdicts = material.table("groups")["tolerance_verdict"].fill_null("")
+def equivalence(view: LocalTestsView) -> Figure:
+    cells = view.table("cells")
+    verdicts = view.table("groups")["tolerance_verdict"].fill_null("")
     verdict = verdicts.gather(cells["group"]).to_numpy()
     categories = [
         Category("Differs beyond the tolerance", verdict == "differs", RED, "+", finding=True),
         Category("Equivalent within it", verdict == "equivalent", BLUE, "o", finding=True),
         Category("Undecided", verdict == "undecided", GREY),
     ]
-    return _one_matrix(material, categories, verdict == "")
+    return _one_matrix(view, categories, verdict == "")
 
 
-def methods(material: Material) -> Figure:
+def methods(view: LocalTestsView) -> Figure:
     """The methods side by side. A method that runs in each graph shows its share of rejections."""
-    names, group = material.result.methods, material.table("cells")["group"].to_numpy()
-    figure, made = panels(material.grid, len(names), across=2 if len(names) in (2, 4) else 3)
+    names, group = view.result.methods, view.table("cells")["group"].to_numpy()
+    figure, made = panels(view.grid, len(names), across=2 if len(names) in (2, 4) else 3)
     shades = LinearSegmentedColormap.from_list("", [GREY, RED])
     for panel, name in zip(made, names, strict=True):
-        tests = material.table("tests").filter(pl.col("method") == name).drop_nulls("log10_p")
-        share = np.full(len(material.result.groups), np.nan)
+        tests = view.table("tests").filter(pl.col("method") == name).drop_nulls("log10_p")
+        share = np.full(len(view.result.groups), np.nan)
         share[tests["group"]] = tests["rejection_rate"].fill_null(tests["rejected"].cast(float))
-        panel.paint(material.grid.spread(share[group], np.nan), cmap=shades, vmin=0, vmax=1)
+        panel.paint(view.grid.spread(share[group], np.nan), cmap=shades, vmin=0, vmax=1)
         panel.title(f"{name}: {tests['rejected'].sum():,} of {len(tests):,}")
     entries = [("Rejected", RED), ("Not rejected", GREY), ("Not tested", WHITE)]
     if "wilks_individual" in names:
@@ -64,36 +64,18 @@ def methods(material: Material) -> Figure:
     return figure
 
 
-def _direction(material: Material) -> tuple[Floats, str, str]:
-    """Which way each cell leans, or 0 where the result cannot tell, and words for both ways."""
-    cells, weighted = material.table("cells"), material.spec["measure"] != "density"
-    if not material.is_motif:
-        more = "contrast higher" if material.spec["model"] else "stronger" if weighted else "denser"
-        scaled = "" if material.result.scale == 1 else " after scaling"
-        lean = cells["difference"]
-        return lean.fill_null(0).to_numpy(), f"{more} in a{scaled}", f"{more} in b{scaled}"
-    if not weighted:
-        lean = cells["density"] - cells["estimate"]
-        return lean.fill_null(0).to_numpy(), "denser than its group", "sparser than its group"
-    # Counts say nothing of weights, so only the signed effect of a pair gives a direction.
-    groups = material.table("groups")[cells["group"]]
-    first = np.where(cells["group"].is_first_distinct(), 1, -1)
-    signed = (groups["effect"] * (groups["cells"] == 2)).fill_null(0).to_numpy()
-    return first * signed, "the stronger of a pair", "the weaker of a pair"
-
-
-def _one_matrix(material: Material, decided: list[Category], untested: Bools) -> Figure:
+def _one_matrix(view: LocalTestsView, decided: list[Category], untested: Bools) -> Figure:
     """Untested cells are blank if there is nothing to ask, and tinted if the data cannot answer."""
-    status = material.table("cells")["status"]
+    status = view.table("cells")["status"]
     blank = status.is_in(_NO_HYPOTHESIS).to_numpy()
     tinted = Category(
         _not_tested(status.filter(untested & ~blank).unique()), untested & ~blank, _SAND, "x"
     )
     shown = [each for each in [*decided, tinted] if each.cells.any()]
-    figure, (panel,) = panels(material.grid)
+    figure, (panel,) = panels(view.grid)
     panel.paint_categories(shown)
     # A motif test lists no cell that lacks pairs.
-    unlisted = ["no_pairs"] * (len(status) < material.grid.blocks.cell_count)
+    unlisted = ["no_pairs"] * (len(status) < view.grid.blocks.cell_count)
     blanks = [*status.filter(blank).unique(), *unlisted]
     entries = [(each.label, each.colour) for each in shown]
     panel.legend(entries + [(_not_tested(blanks), WHITE)] * bool(blanks))

@@ -4,6 +4,7 @@ from blockmotif.core.present.notes import cohorts, discovery, motifs
 from blockmotif.schema.notes import Note
 
 _SENTENCES = cohorts.SENTENCES | discovery.SENTENCES | motifs.SENTENCES
+_SENTENCES["text"] = lambda text: text
 
 
 def sentence(note: Note) -> str:

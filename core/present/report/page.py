@@ -12,13 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from blockmotif.core.context import Outcome
-from blockmotif.core.present.figures.catalogue import draw, figure_names
-from blockmotif.core.present.figures.material import Material
+from blockmotif.core.present import checks, methods
+from blockmotif.core.present.figures.catalogue import draw
+from blockmotif.core.present.kinds import view_of
 from blockmotif.core.present.report import inputs
-from blockmotif.core.present.report.answer import answer
-from blockmotif.core.present.report.captions import caption
-from blockmotif.core.present.report.findings import findings
-from blockmotif.core.present.report.methods import methods, source
+from blockmotif.core.present.view import View
 from blockmotif.schema.datasets import DatasetDescription
 
 _PIXELS_PER_POINT = 1.6  # brings a figure's lettering close to the page's
@@ -29,43 +27,35 @@ def render_report(
     outcome: Outcome[Any], datasets: Mapping[str, DatasetDescription] | None = None
 ) -> str:
     """`datasets`, by id, adds how their files were read."""
-    material = Material(outcome)
-    summary, cautions = _split_summary(outcome.result)
+    view = view_of(outcome)
     return _template().render(
-        answer=answer(material),
-        sides=inputs.name_sides(material, datasets or {}),
-        summary=summary,
-        cautions=cautions,
-        figures=[_figure(material, name) for name in figure_names(outcome)],
-        findings=[table for table in findings(material) if table.rows],
-        checks=inputs.check_sentences(material),
-        check_tables=[table for table in inputs.check_tables(material) if table.rows],
-        data=[table for table in inputs.data_tables(material, datasets or {}) if table.rows],
-        methods=methods(material),
-        source=source(material),
-        provenance=inputs.provenance(material),
-        spec=_compact_json(material.spec),
+        answer={"kind": view.title, "headline": view.headline(), "facts": view.facts()},
+        sides=inputs.name_sides(view, datasets or {}),
+        summary=view.account() if view.result.headline else view.result.summary,
+        cautions=view.cautions(),
+        figures=[_figure(view, name) for name in view.figures()],
+        findings=[table for table in view.findings() if table.rows],
+        checks=checks.screening(view.checks, view.result.data) if view.checks else [],
+        check_tables=[checks.unusual_graphs(view.checks)]
+        if view.checks and view.checks.unusual_graphs
+        else [],
+        data=[table for table in inputs.data_tables(view, datasets or {}) if table.rows],
+        methods=methods.paragraph(view),
+        source=view.source,
+        provenance=inputs.provenance(view),
+        spec=_compact_json(view.spec),
     )
 
 
-def _split_summary(result: Any) -> tuple[str, list[str]]:
-    """What the checks found stands apart from the answer, where it cannot be missed."""
-    summary: str = result.summary
-    cautions: list[str] = result.checks.notes if hasattr(result, "checks") else []
-    for note in cautions:
-        summary = summary.replace(note, "")
-    return summary, cautions
-
-
-def _figure(material: Material, name: str) -> dict[str, Any]:
+def _figure(view: View[Any], name: str) -> dict[str, Any]:
     """As an image, an SVG keeps its ids and styles to itself and can run nothing."""
-    svg = draw(material, name, "svg", _DPI)
+    svg = draw(view, name, "svg", _DPI)
     points = float(re.findall(rb'width="([\d.]+)pt"', svg[:1000])[0])
-    title, text = caption(material, name)
+    drawing = view.figures()[name]
     return {
         "name": name,
-        "title": title,
-        "caption": text,
+        "title": drawing.title,
+        "caption": drawing.caption,
         "svg": b64encode(svg).decode(),
         "width": round(_PIXELS_PER_POINT * points),
     }

@@ -16,8 +16,9 @@ from statsmodels.stats.multitest import multipletests
 from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.present.figures import draw_figure, figure_names, fits, local_tests, verdicts
 from blockmotif.core.present.figures.canvas import BLUE, GREY, RED, WHITE, render
-from blockmotif.core.present.figures.material import Grid, Material
 from blockmotif.core.present.figures.matrix import Category, panels
+from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.kinds import view_of
 from blockmotif.schema.errors import InputError
 from support.graphs import graph_from_matrix, make_dataset
 from support.results import AWKWARD, case, motif, stored
@@ -56,7 +57,7 @@ def test_each_kind_has_its_figures():
 @pytest.mark.parametrize("measure", ["density", "mean_weight"])
 def test_a_planted_asymmetry_shows_in_both_copies_with_its_direction(measure):
     outcome = stored(motif(measure=measure, alpha=0.001))
-    matrix = colours(verdicts.rejections(Material(outcome)))
+    matrix = colours(verdicts.rejections(view_of(outcome)))
     assert np.argwhere(matrix == RED).tolist() == [[0, 1], [1, 0]]
     assert np.argwhere(matrix == BLUE).tolist() == [[3, 4], [4, 3]]
     not_rejected, not_tied, no_edges = matrix[0, 0], matrix[0, 3], matrix[2, 2]
@@ -65,18 +66,18 @@ def test_a_planted_asymmetry_shows_in_both_copies_with_its_direction(measure):
 
 
 def test_a_directed_cell_runs_from_row_to_column():
-    matrix = colours(verdicts.rejections(Material(case("graphs"))))
+    matrix = colours(verdicts.rejections(view_of(case("graphs"))))
     assert (matrix[0, 1], matrix[1, 0]) == (RED, GREY)
 
 
 def test_probabilities_are_those_observed_and_fitted():
-    observed, fitted = map(mesh_of, fits.probabilities(Material(case("motif"))).axes[:2])
+    observed, fitted = map(mesh_of, fits.probabilities(view_of(case("motif"))).axes[:2])
     assert (observed[0, 1], observed[3, 4]) == pytest.approx((0.8, 0.3), abs=0.06)
     assert fitted[0, 1] == fitted[3, 4] == pytest.approx((observed[0, 1] + observed[3, 4]) / 2)
 
 
 def test_the_model_gives_copies_one_pattern():
-    matrix = colours(fits.model(Material(case("motif"))))
+    matrix = colours(fits.model(view_of(case("motif"))))
     assert (matrix[:3, :3] == matrix[3:, 3:]).all()
     assert len(set(matrix[:3, :3].ravel())) == 6
     assert set(np.diag(matrix[:3, 3:])) == {WHITE}
@@ -84,7 +85,7 @@ def test_the_model_gives_copies_one_pattern():
 
 @pytest.mark.parametrize("correction", ["fdr_bh", "fdr_by", "holm", "bonferroni", "sidak"])
 def test_the_profile_line_is_where_the_correction_starts_to_reject(correction):
-    axes = local_tests.profile(Material(stored(motif(correction=correction)))).axes[0]
+    axes = local_tests.profile(view_of(stored(motif(correction=correction)))).axes[0]
     line = next(each for each in axes.lines if each.get_linestyle() == "--").get_ydata()
     assert multipletests(line * 0.999, 0.05, correction)[0].all()
     assert not multipletests(line * 1.001, 0.05, correction)[0].any()
@@ -92,7 +93,7 @@ def test_the_profile_line_is_where_the_correction_starts_to_reject(correction):
 
 def test_effects_lead_with_the_strongest_finding_and_its_interval():
     outcome = case("motif")
-    axes = local_tests.effects(Material(outcome)).axes[0]
+    axes = local_tests.effects(view_of(outcome)).axes[0]
     effect = outcome.result.groups[1].effect
     assert axes.texts[0].get_text() == "L x ↔ L y\nvs R x ↔ R y"
     drawn = [list(line.get_xdata()) for line in axes.lines if not any(line.get_ydata())]

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
 from blockmotif.core.present.figures import figure_names
-from blockmotif.core.present.figures.material import Material
+from blockmotif.core.present.kinds import view_of
+from blockmotif.core.present.methods import paragraph
 from blockmotif.core.present.report import render_report
-from blockmotif.core.present.report.answer import answer
-from blockmotif.core.present.report.formats import p_value
 from blockmotif.core.present.report.inputs import data_tables, name_sides
-from blockmotif.core.present.report.methods import methods
+from blockmotif.core.present.words import p_value
 from blockmotif.schema.datasets import DatasetDescription
 from support.graphs import graph_from_matrix, make_dataset
 from support.results import AWKWARD, CASES, LEFT, ONE, RIGHT, STRAINS, case, motif, sides, stored
@@ -107,13 +106,13 @@ def test_the_headline_says_when_the_test_could_not_have_rejected(spec, subjects,
         graph_from_matrix(f"g{n}", labels, rng.random((len(places),) * 2) < 0.4)
         for n in range(subjects)
     ]
-    headline = answer(Material(stored(spec, make_dataset(graphs)))).headline
+    headline = stored(spec, make_dataset(graphs)).result.headline
     assert headline == f"Inconclusive: this test could not have {limit}"
 
 
 def test_only_an_equivalence_test_claims_that_ties_hold():
     assert "Every tested tie holds" not in words("motif_null")
-    headline = answer(Material(stored(motif(tolerance=0.8)))).headline
+    headline = stored(motif(tolerance=0.8)).result.headline
     assert headline == "Every tested tie holds to within the tolerance, though 1 of 8 is not exact"
 
 
@@ -189,8 +188,8 @@ def test_only_an_equivalence_test_claims_that_ties_hold():
     ],
 )
 def test_methods_say_what_ran(spec, said, not_said):
-    paragraph = methods(Material(stored(spec)))
-    assert [phrase for phrase in said + not_said if phrase in paragraph] == said
+    text = paragraph(view_of(stored(spec)))
+    assert [phrase for phrase in said + not_said if phrase in text] == said
 
 
 def test_what_was_left_out_is_counted_with_its_rule():
@@ -210,14 +209,14 @@ def test_what_was_left_out_is_counted_with_its_rule():
         node_attributes={},
         graph_attributes={},
     )
-    inputs, untested = data_tables(Material(case("graphs")), {"d": read})
+    inputs, untested = data_tables(view_of(case("graphs")), {"d": read})
     side_b = {row[""]: row["Side b"] for row in inputs.rows}
     assert side_b["Graphs"] == "1 used, 7 left out\nKept: name g0"
     assert side_b["Nodes"] == "24 used, 24 left out\nKept: side R"
     assert side_b["Read as"] == "Directed\nSo declared."
     assert side_b["While reading the dataset"].startswith("3 loops dropped")
     assert (
-        name_sides(Material(case("cohorts")), {})
+        name_sides(view_of(case("cohorts")), {})
         == "Side a: dataset d, strain a. Side b: dataset d, strain b."
     )
     assert untested.rows == [{"Reason": "no edges", "Cells": "1"}]

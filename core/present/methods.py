@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import counted
-from blockmotif.core.present.report.formats import listed, percent
-from blockmotif.core.present.report.inputs import edges_in_words, filters_in_words
+from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.view import View
+from blockmotif.core.present.words import counted, listed, percent
 from blockmotif.schema.analysis import DataUsed
 
 MEASURES = {
@@ -86,13 +85,39 @@ def node_permutation(spec: Mapping[str, Any], between: str) -> str:
     )
 
 
-def closing(material: Material) -> Iterator[str]:
-    if material.tests["effect_low"].is_not_null().any():
-        yield f"Effects have pointwise {percent(1 - material.spec['alpha'])} confidence intervals."
-    if sweep := material.result.sweep:
+def closing(view: LocalTestsView) -> Iterator[str]:
+    if view.tests["effect_low"].is_not_null().any():
+        yield f"Effects have pointwise {percent(1 - view.spec['alpha'])} confidence intervals."
+    if sweep := view.result.sweep:
         what = {
             "min_weight": "minimum edge weights",
             "top_fraction": "fractions of strongest pairs",
         }
         values = listed((f"{step.threshold:g}" for step in sweep.steps), 12)
         yield f"The analysis was repeated at {what[sweep.parameter]} of {values}."
+
+
+def filters_in_words(filters: Mapping[str, Any]) -> str:
+    return "; ".join(
+        f"{name} not {listed(rule['not'], word='or')}"
+        if isinstance(rule, dict)
+        else f"{name} {listed(rule, word='or')}"
+        for name, rule in filters.items()
+    )
+
+
+def edges_in_words(edges: Mapping[str, Any]) -> str:
+    least, fraction = edges["min_weight"], edges["top_fraction"]
+    rules = [
+        least is not None and f"of weight {least:g} or more",
+        fraction is not None and f"among the strongest {100 * fraction:g}% of each graph's pairs",
+    ]
+    return " and ".join(rule for rule in rules if rule)
+
+
+def paragraph(view: View[Any]) -> str:
+    record = view.provenance
+    software = (
+        f"We used blockmotif {record.versions['blockmotif']}, with random seed {record.seed}."
+    )
+    return " ".join(filter(None, [*view.methods(), software]))

@@ -2,7 +2,6 @@
 
 import math
 
-from blockmotif.core.analyses.two_sample.comparison import TESTED
 from blockmotif.schema.errors import quote_some
 from blockmotif.schema.two_sample import ComparedCell, TwoSample, TwoSampleResult
 
@@ -31,12 +30,12 @@ _CORRECTIONS = {
 _CELLS_NAMED = 3
 
 
-def summarise(spec: TwoSample, result: TwoSampleResult, notes: list[str]) -> str:
-    tested = [cell for cell in result.cells if cell.status == TESTED]
+def summarise(spec: TwoSample, result: TwoSampleResult) -> str:
+    tested = [cell for cell in result.cells if cell.status == "tested"]
     findings = [_verdict(spec, result), _where(tested, result)] if tested else [_nothing(result)]
     findings.append(_too_coarse(spec, result, tested))
     context = [_density(spec, result), _method(result), *_one_sided_blocks(result)]
-    return " ".join(filter(None, [*findings, *context, *notes, *result.checks.notes]))
+    return " ".join(filter(None, [*findings, *context]))
 
 
 def _verdict(spec: TwoSample, result: TwoSampleResult) -> str:
@@ -112,7 +111,7 @@ def _method(result: TwoSampleResult) -> str:
         "single": "one graph with another",
         "paired": f"{a:,} subjects, each on both sides,",
     }.get(result.layout, f"{a:,} {'subject' if a == 1 else 'subjects'} with {b:,}")
-    return f"This compares {who} by {_TESTS[result.test]}; the unit is the {result.overall.unit}."
+    return f"This compares {who} by {_TESTS.get(result.test, result.test)}; the unit is the {result.overall.unit}."
 
 
 def _one_sided_blocks(result: TwoSampleResult) -> list[str]:
@@ -135,3 +134,8 @@ def _p(log10_p: float) -> str:
     if log10_p < -300:
         return f"p < 1e{math.ceil(log10_p)}"
     return f"p = {10**log10_p:.2g}"
+
+
+def inconclusive(result: TwoSampleResult, spec: TwoSample) -> str:
+    coarse = _too_coarse(spec, result, [cell for cell in result.cells if cell.status == "tested"])
+    return "Inconclusive: this test could not have rejected any one cell alone" * bool(coarse)

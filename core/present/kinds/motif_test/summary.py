@@ -20,7 +20,7 @@ _CORRECTIONS = {
 }
 
 
-def summarise(result: MotifResult, spec: MotifTest, notes: list[str]) -> str:
+def summarise(result: MotifResult, spec: MotifTest) -> str:
     method = result.methods[0]
     tested = [g for g in result.groups if g.tests and g.tests[method].p_value is not None]
     if not tested:
@@ -34,8 +34,6 @@ def summarise(result: MotifResult, spec: MotifTest, notes: list[str]) -> str:
         _near_ties(result, spec),
         _bic(result),
         _unmatched(result),
-        *notes,
-        *result.checks.notes,
     ]
     return " ".join(filter(None, sentences))
 
@@ -176,3 +174,10 @@ def _some(number: int, noun: str) -> str:
 
 def _p(log10_p: float) -> str:
     return f"p = {10**log10_p:.2g}" if log10_p > -300 else f"p < 1e{math.ceil(log10_p)}"
+
+
+def inconclusive(result: MotifResult, spec: MotifTest) -> str:
+    method = result.methods[0]
+    tested = [g for g in result.groups if g.tests and g.tests[method].p_value is not None]
+    powerless = all(_powerless(group, result, spec) for group in tested)
+    return "Inconclusive: this test could not have detected a difference" * powerless

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import counted
-from blockmotif.core.present.report.formats import listed, number
-from blockmotif.core.present.report.methods import shared
+from blockmotif.core.present import methods as shared
+from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.tables.findings import levels_of
+from blockmotif.core.present.words import counted, listed, number
 from blockmotif.schema.two_sample import TwoSampleResult
 
 _EDGE_TESTS = {
@@ -27,14 +26,14 @@ _LONE = (
 _COMBINATIONS = {"tippett": "Tippett's", "fisher": "Fisher's", "simes": "Simes's"}
 
 
-def sentences(material: Material) -> Iterator[str]:
-    result: TwoSampleResult = material.result
-    spec, (a, b) = material.spec, result.data
+def sentences(view: LocalTestsView) -> Iterator[str]:
+    result: TwoSampleResult = view.result
+    spec, (a, b) = view.spec, result.data
     yield (
         f"We compared side a, {shared.sample(spec['a'], a)}, with side b, "
         f"{shared.sample(spec['b'], b)}, under a stochastic block model."
     )
-    yield shared.blocks(len(material.grid.blocks), levels_of(result))
+    yield shared.blocks(len(view.grid.blocks), levels_of(result))
     if a.subjects < a.graphs or b.subjects < b.graphs:
         yield "The scans of each subject were summed."
     measure = shared.MEASURES[spec["measure"]]
@@ -42,28 +41,28 @@ def sentences(material: Material) -> Iterator[str]:
         yield f"Cells were tied by a model in which {shared.model(spec['model'])}."
         measure = f"each subject's {measure}, less its mean over the cells tied to that one"
     yield f"In each cell we compared {measure}."
-    yield f"With the {result.overall.unit} as the independent unit, we used {_test(material)}."
-    yield _scale(material)
+    yield f"With the {result.overall.unit} as the independent unit, we used {_test(view)}."
+    yield _scale(view)
     empty = "on either side" if spec["skip_empty"] == "either" else "on both sides"
     if not spec["model"]:
         yield f"Cells that were empty {empty}, or had too little data, were not tested."
     yield shared.control(
-        result.correction, spec["alpha"], f"the {counted(len(material.tests), 'tested cell')}"
+        result.correction, spec["alpha"], f"the {counted(len(view.tests), 'tested cell')}"
     )
     yield _overall(result.overall.method)
-    yield from shared.closing(material)
+    yield from shared.closing(view)
 
 
-def _test(material: Material) -> str:
-    result: TwoSampleResult = material.result
-    spec = material.spec
+def _test(view: LocalTestsView) -> str:
+    result: TwoSampleResult = view.result
+    spec = view.spec
     if result.test in _EDGE_TESTS:
         noncentral = result.test == "fisher" and result.scale != 1
         return _EDGE_TESTS[result.test] + " in its noncentral form" * noncentral
     if result.test == "node_permutation":
         return shared.node_permutation(spec, "the sides")
     if result.test == "t":
-        return f"{_t_test(material)}. {_LONE if result.layout == 'one_against_many' else _GUARDS}"
+        return f"{_t_test(view)}. {_LONE if result.layout == 'one_against_many' else _GUARDS}"
     moves = (
         "flipping the signs of subjects' differences"
         if result.layout == "paired"
@@ -71,15 +70,15 @@ def _test(material: Material) -> str:
     )
     scheme = " by the Freedman-Lane scheme" if spec["covariates"] else ""
     return (
-        f"the statistic of {_t_test(material)}, and found its distribution by {moves}{scheme} "
+        f"the statistic of {_t_test(view)}, and found its distribution by {moves}{scheme} "
         f"({spec['permutations']:,} random draws, more where the correction needed them, or all "
         "arrangements if those were fewer). Only cells that every subject had were tested, and "
         "where sparse cells were not exchangeable, a second test had to agree"
     )
 
 
-def _t_test(material: Material) -> str:
-    layout, spec = material.result.layout, material.spec
+def _t_test(view: LocalTestsView) -> str:
+    layout, spec = view.result.layout, view.spec
     unequal = layout == "independent" and spec["variances"] == "unequal"
     if spec["covariates"]:
         of = " of the paired differences" if layout == "paired" else ""
@@ -94,8 +93,8 @@ def _t_test(material: Material) -> str:
     }.get(layout, "Welch's t-test" if unequal else "Student's t-test")
 
 
-def _scale(material: Material) -> str:
-    result, scale = material.result, material.spec["scale"]
+def _scale(view: LocalTestsView) -> str:
+    result, scale = view.result, view.spec["scale"]
     if scale == "none":
         return ""
     cohort = result.overall.unit == "subject"

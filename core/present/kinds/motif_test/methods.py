@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from blockmotif.core.present.figures.material import Material
-from blockmotif.core.present.figures.words import counted
-from blockmotif.core.present.report.formats import percent
-from blockmotif.core.present.report.methods import shared
+from blockmotif.core.present import methods as shared
+from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import counted, percent
 from blockmotif.schema.motif import UNITS, MotifResult
 
 _GUARD = "the larger of its p-value and that of a test against the chance placement of edges"
@@ -38,9 +37,9 @@ _METHODS = {
 }
 
 
-def sentences(material: Material) -> Iterator[str]:
-    result: MotifResult = material.result
-    spec, (used,) = material.spec, result.data
+def sentences(view: LocalTestsView) -> Iterator[str]:
+    result: MotifResult = view.result
+    spec, (used,) = view.spec, result.data
     yield (
         "We fitted a hierarchical stochastic block model (SBM) to "
         f"{shared.sample(spec['data'], used)}."
@@ -60,39 +59,37 @@ def sentences(material: Material) -> Iterator[str]:
         yield "The scans of one subject counted for less than independent graphs."
     yield (
         f"Within each group we tested for equal {shared.MEASURES[spec['measure']]}, with the "
-        f"{UNITS[first]} as the independent unit, by {_method(first, material)}."
+        f"{UNITS[first]} as the independent unit, by {_method(first, view)}."
     )
     if spec["measure"] == "log_mean_weight":
         yield "Cells of unequal size also had to differ in their shares of the weight."
     complete = ", every edge" if spec["measure"] == "density" else ""
     yield f"Groups with one cell, no edges{complete} or too little data were not tested."
     yield shared.control(
-        material.correction, spec["alpha"], f"the {counted(len(material.tests), 'tested group')}"
+        view.correction, spec["alpha"], f"the {counted(len(view.tests), 'tested group')}"
     )
-    overall = (
-        "Simes's combination" if material.correction == "none" else "the smallest adjusted one"
-    )
+    overall = "Simes's combination" if view.correction == "none" else "the smallest adjusted one"
     yield f"The overall p-value is {overall}."
     for index, method in enumerate(others):
-        yield f"{'We also' if index else 'For comparison we'} used {_method(method, material)}."
-    yield from _near_ties(material)
+        yield f"{'We also' if index else 'For comparison we'} used {_method(method, view)}."
+    yield from _near_ties(view)
     yield (
         "The model was compared with the unconstrained SBM by the likelihood ratio and BIC of the "
         "edge counts."
     )
-    yield from shared.closing(material)
+    yield from shared.closing(view)
 
 
-def _method(name: str, material: Material) -> str:
+def _method(name: str, view: LocalTestsView) -> str:
     if name == "node_permutation":
-        return shared.node_permutation(material.spec, "copies")
-    return _METHODS[name].format(permutations=material.spec["permutations"])
+        return shared.node_permutation(view.spec, "copies")
+    return _METHODS[name].format(permutations=view.spec["permutations"])
 
 
-def _near_ties(material: Material) -> Iterator[str]:
-    spec = material.spec
-    if material.result.tolerance:
-        result = material.result
+def _near_ties(view: LocalTestsView) -> Iterator[str]:
+    spec = view.spec
+    if view.result.tolerance:
+        result = view.result
         alone = "node" if result.overall.unit == "node" else "edge"
         unit = "subject" if result.data[0].subjects > 1 else alone
         yield (

@@ -1,27 +1,41 @@
-"""Numbers, lists and tables as the report shows them."""
+"""Numbers, lists and names, as every view writes them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from math import floor, log10
 
-from blockmotif.core.present.figures.words import MINUS, superscript
-
 MISSING = "\N{EN DASH}"
-MOST_ROWS = 25
+MINUS = "\N{MINUS SIGN}"
+
+CORRECTIONS = {
+    "fdr_bh": "Benjamini-Hochberg",
+    "fdr_by": "Benjamini-Yekutieli",
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "sidak": "Šidák",
+    "max_statistic": "Maximum statistic",
+    "none": "Uncorrected level",
+}
+
+EFFECTS = {
+    "relative_difference": "Difference over the mean",
+    "relative_spread": "Spread over the mean",
+    "difference": "Difference",
+    "spread": "Spread",
+    "ratio": "Ratio of a to b",
+}
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    rows: Sequence[Mapping[str, str]]
-    text: Collection[str]
-    """The columns that hold words. The others hold numbers, and align right."""
-    note: str = ""
+def superscript(number: int) -> str:
+    return str(number).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
-    @property
-    def columns(self) -> list[str]:
-        """Those with something to show."""
-        return [name for name in self.rows[0] if any(row[name] != MISSING for row in self.rows)]
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def change_in_words(cells: int, effect: float | None) -> str:
+    how = "drawn anew" if effect is None else f"changed by {100 * effect:+g}%"
+    return f"{counted(cells, 'cell')} {how}" if cells else "nothing changed"
 
 
 def number(value: float | None) -> str:
@@ -63,8 +77,3 @@ def listed(items: Iterable[str], most: int = 8, word: str = "and") -> str:
     if len(names) > most:
         names[most:] = [f"{len(names) - most:,} more"]
     return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def first_of(total: int, table: str) -> str:
-    """The note under a table that the report cuts short."""
-    return f"The first {MOST_ROWS} of {total:,}; the table “{table}” has all." * (total > MOST_ROWS)
