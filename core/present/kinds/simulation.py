@@ -60,8 +60,8 @@ class SimulationView(View[SimulationResult]):
         result, effect = self.result, self.spec["effect"]
         graphs = counted(result.graphs, "directed graph" if result.directed else "undirected graph")
         yield (
-            f"We drew {graphs} of {result.nodes:,} nodes in {counted(result.blocks, 'block')}, with "
-            "independent edges and no loops."
+            f"We drew {graphs} of {result.nodes:,} nodes in {counted(result.blocks, 'block')}, "
+            "with independent edges and no loops."
         )
         yield from population(self)
         if result.changed:

@@ -157,7 +157,7 @@ class MotifView(LocalTestsView):
             if fit.df
         ]
         note = (
-            "On counts summed over graphs, with edges taken as independent. This test rejects under "
+            "On counts summed over graphs, with edges taken as independent. It rejects under "
             "any variation between subjects, so it is not the verdict. A negative BIC favours "
             "the model."
         )

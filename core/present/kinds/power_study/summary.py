@@ -53,7 +53,8 @@ def _change(size: SampleSize) -> str:
 
 def _power_in_words(point: PowerPoint) -> str:
     low, high = (point.power.low, point.power.high) if point.power else (0, 0)
-    return f"with {point.subjects:,}, its power is {(point.power and point.power.estimate) or 0:.0%} ({low:.0%} to {high:.0%})"
+    power = (point.power and point.power.estimate) or 0
+    return f"with {point.subjects:,}, its power is {power:.0%} ({low:.0%} to {high:.0%})"
 
 
 def _assumption(spec: PowerStudy, result: PowerStudyResult) -> str:

@@ -111,7 +111,8 @@ def _method(result: TwoSampleResult) -> str:
         "single": "one graph with another",
         "paired": f"{a:,} subjects, each on both sides,",
     }.get(result.layout, f"{a:,} {'subject' if a == 1 else 'subjects'} with {b:,}")
-    return f"This compares {who} by {_TESTS.get(result.test, result.test)}; the unit is the {result.overall.unit}."
+    test = _TESTS.get(result.test, result.test)
+    return f"This compares {who} by {test}; the unit is the {result.overall.unit}."
 
 
 def _one_sided_blocks(result: TwoSampleResult) -> list[str]:

@@ -39,8 +39,7 @@ class TwoSampleView(LocalTestsView):
         )
         kind = "difference" if self.spec["model"] or signed else "ratio"
         effect = {f"effect{end}": pl.col(f"{kind}{end}") for end in ("", "_low", "_high")}
-        table = table.with_columns(effect_kind=pl.lit(kind), **effect)
-        return table
+        return table.with_columns(effect_kind=pl.lit(kind), **effect)
 
     def cells_of(self, index: int) -> list[Cell]:
         return [self.result.cells[index]]

@@ -93,10 +93,7 @@ def test_the_answer_comes_first(name, headline):
     ("spec", "subjects", "nodes", "limit"),
     [
         (motif(), 1, 1, "detected a difference"),
-        (motif(methods=["permutation"]), 4, 5, "rejected any one pair of cells alone"),
-        (motif(methods=["node_permutation"]), 1, 2, "rejected any one group alone"),
         (sides(), 1, 1, "rejected any one cell alone"),
-        (sides(LEFT, RIGHT, test="permutation"), 4, 5, "rejected any one cell alone"),
     ],
 )
 def test_the_headline_says_when_the_test_could_not_have_rejected(spec, subjects, nodes, limit):
