@@ -37,13 +37,12 @@ def test_dispersion_is_one_in_an_sbm(size, directed):
     assert not any(each.excessive for each in found)
 
 
-def test_uneven_degrees_name_the_test_that_allows_for_them():
+def test_uneven_degrees_are_flagged():
     rng = np.random.default_rng(1)
     graphs = [draw(rng, 40, False, 0.4, f"g{number}") for number in range(12)]
-    assert "`node_permutation`" in check(make_dataset(graphs[:1])).notes[0]
+    assert check(make_dataset(graphs[:1])).degrees.excessive
     cohort = check(make_dataset(graphs))
     assert (cohort.degrees.excessive, cohort.degrees.graphs) == (True, 5)
-    assert "unit is the subject" in cohort.notes[0]
     assert check(make_dataset(graphs[::-1])) == cohort
     assert check(make_dataset(graphs), unit="subject").degrees is None
     assert check(make_dataset(graphs), levels=["id"]).degrees is None

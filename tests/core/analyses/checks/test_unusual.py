@@ -8,13 +8,14 @@ from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count
 from blockmotif.core.graphs.selection import select
 from blockmotif.core.io.datasets import read_dataset
+from blockmotif.core.present.checks import with_words
 from blockmotif.schema.selection import Selection
 from support.shared import data_path
 
 
 def check(dataset, levels, **selection):
     selected = select(dataset, Selection(dataset="d", **selection), levels)
-    return check_data([(selected, count(selected, LocalContext()))], "subject")
+    return with_words(check_data([(selected, count(selected, LocalContext()))], "subject"))
 
 
 def flagged(edges, pairs=10_000):

@@ -64,7 +64,6 @@ def test_the_documented_day_and_night_example(tmp_path, monkeypatch):
     assert (higher.from_, higher.to) == (["NJ"], ["NY"])
     assert higher.p_adjusted < 1e-10
     assert sum(cell.p_adjusted < 0.01 for cell in adjusted.cells) == 1
-    assert adjusted.summary in " ".join(page.replace("\n> ", " ").split())
 
 
 def test_the_verdict_is_tippetts_p_value_of_each_uncorrected_cell_once(rng):
