@@ -1,6 +1,7 @@
 """Array types, and the way from arrays to results and parts."""
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,26 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Array = NDArray[Any]
+
+_VALUES_AT_ONCE = 120_000
+
+
+def ratio(above: Array | float, below: Array) -> Floats:
+    """0 where there is nothing to divide by."""
+    return np.asarray(above / (below if below.all() else np.where(below == 0, np.inf, below)))
+
+
+def slices(length: int, values_each: int) -> Iterator[slice]:
+    """Runs short enough that working arrays stay small."""
+    step = max(1, _VALUES_AT_ONCE // max(values_each, 1))
+    return (slice(start, start + step) for start in range(0, length, step))
+
+
+def alike(keys: Array) -> Iterator[tuple[int, Ints]]:
+    """Each distinct key, with the places that have it."""
+    order = np.argsort(keys, kind="stable")
+    distinct, starts = np.unique(keys[order], return_index=True)
+    return zip(map(int, distinct), np.split(order, starts)[1:], strict=True)
 
 
 def nullable(values: Array) -> list[Any]:

@@ -10,11 +10,11 @@ import numpy as np
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
 from blockmotif.core.analyses.motif_test.decisions import run_methods
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.motif_test.local import local_tests
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
 from blockmotif.core.arrays import Floats
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.schema.analysis import Measure
 
 _COUNTS_EACH = 60_000

@@ -9,7 +9,6 @@ import numpy as np
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
 from blockmotif.core.analyses.motif_test.decisions import run_methods
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth
 from blockmotif.core.analyses.simulation.population import Population, Truth, population_of
 from blockmotif.core.analyses.two_sample.analysis import compare, decide
@@ -17,6 +16,7 @@ from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.arrays import Floats
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.schema.simulation import Simulation
 
 

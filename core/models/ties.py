@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from blockmotif.core.arrays import Bools, Ints
+from blockmotif.core.arrays import Bools, Ints, alike, slices
 from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.models.motifs import Motif, Tree, find_motifs
 from blockmotif.schema.errors import LimitError
@@ -49,6 +49,15 @@ class Model:
         """The usable cells sorted by group, and where each group starts among them."""
         cells = np.argsort(self.group, kind="stable")[(self.group < 0).sum() :]
         return cells, np.searchsorted(self.group[cells], np.arange(self.group_count))
+
+    def batches(self, rows: int) -> Iterator[tuple[Ints, Ints]]:
+        """Every group of two cells or more, in batches of one size that suit so many rows of
+        counts: the groups, and their cells in shape (cells, groups)."""
+        cells, starts = self.cells_by_group()
+        for size, groups in alike(np.diff(starts, append=len(cells))):
+            if size > 1:
+                for some in slices(len(groups), size * rows):
+                    yield groups[some], cells[starts[groups[some]] + np.arange(size)[:, None]]
 
 
 def compile_model(spec: ModelSpec, blocks: Blocks, usable: Bools | None = None) -> Model:

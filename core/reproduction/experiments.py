@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.motif_test.local import local_tests
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
 from blockmotif.core.analyses.simulation.population import Truth
 from blockmotif.core.arrays import Bools, Floats
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.core.reproduction.design import GRAPHS, Case
 from blockmotif.core.stats import adjust, is_rejected
 

@@ -1,7 +1,9 @@
 """Building blocks of every test. P-values travel as natural logs, and NaN means "not tested"."""
 
+from blockmotif.core.stats.contingency.wilks import wilks_test
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
+from blockmotif.core.stats.intervals import difference_interval, ratio_interval, wilson_interval
 from blockmotif.core.stats.local import Decision, LocalTests, Reference, decide
 from blockmotif.core.stats.resampling import (
     Draws,
@@ -10,7 +12,20 @@ from blockmotif.core.stats.resampling import (
     resample,
     sign_flips,
 )
-from blockmotif.core.stats.tails import log_chi2_sf, log_f_sf, log_normal_p, log_t_p
+from blockmotif.core.stats.tails import (
+    log_chi2_sf,
+    log_f_sf,
+    log_moment_tail,
+    log_normal_p,
+    log_t_p,
+)
+from blockmotif.core.stats.two_by_two import (
+    chi2_test,
+    fisher_test,
+    null_densities,
+    score_test,
+    score_variance,
+)
 from blockmotif.core.stats.welch import capped_welch_df
 
 __all__ = [
@@ -21,16 +36,26 @@ __all__ = [
     "Resampled",
     "adjust",
     "capped_welch_df",
+    "chi2_test",
     "combine",
     "decide",
+    "difference_interval",
     "draws_needed",
+    "fisher_test",
     "is_rejected",
     "log_chi2_sf",
     "log_exact_p",
     "log_f_sf",
+    "log_moment_tail",
     "log_normal_p",
     "log_t_p",
+    "null_densities",
     "p_and_log10",
+    "ratio_interval",
     "resample",
+    "score_test",
+    "score_variance",
     "sign_flips",
+    "wilks_test",
+    "wilson_interval",
 ]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from blockmotif.core.arrays import Floats
+from blockmotif.core.arrays import Floats, ratio
 
 _UNDERFLOW = 1e-250
 _DEPTH = 40  # this far into a tail, the continued fractions converge in under 20 terms
@@ -30,6 +30,13 @@ def log_chi2_sf(statistic: ArrayLike, df: ArrayLike) -> Floats:
 
 def log_f_sf(statistic: ArrayLike, df_effect: ArrayLike, df_error: ArrayLike) -> Floats:
     return _log_tail(special.fdtrc, _far_f, df_effect, df_error, np.maximum(statistic, 0))
+
+
+def log_moment_tail(excess: Floats, variance: Floats, third: Floats) -> Floats:
+    """The upper tail of the shifted and scaled chi-square with these cumulants (Pearson 1959)."""
+    scale = ratio(third, 4 * variance)
+    df = np.round(ratio(variance, 2 * scale**2), 12)  # a whole number has a quicker tail
+    return np.where(df > 0, log_chi2_sf(df + ratio(excess, scale), np.where(df > 0, df, 1)), 0)
 
 
 def _log_tail(

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from blockmotif.core.analyses.model_selection.fits import Partition
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.arrays import Ints, finite_or_none
 from blockmotif.core.context import Context
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.core.models.ties import Model
 from blockmotif.schema.model_selection import NestedTest
 

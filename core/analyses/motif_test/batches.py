@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.pooling import pool
-from blockmotif.core.analyses.motif_test.tables import Tables, alike, ratio, slices
-from blockmotif.core.arrays import Array, Bools, Floats, Ints
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.measures import measure_of
 from blockmotif.core.models.ties import Model
+from blockmotif.core.stats.contingency.pooling import pool
+from blockmotif.core.stats.contingency.tables import Tables, take_cells
 from blockmotif.schema.analysis import Measure
 
 
@@ -39,12 +39,7 @@ class Cohort:
         return measure_of(self.by_subject, self.measure)
 
     def __iter__(self) -> Iterator["Batch"]:
-        cells, starts = self.model.cells_by_group()
-        for size, groups in alike(np.diff(starts, append=len(cells))):
-            if size > 1:
-                for some in slices(len(groups), size * len(self.subject)):
-                    members = cells[starts[groups[some]] + np.arange(size)[:, None]]
-                    yield Batch(self, groups[some], members)
+        return (Batch(self, *each) for each in self.model.batches(len(self.subject)))
 
 
 @dataclass(frozen=True)
@@ -60,9 +55,7 @@ class Batch:
         return self.cohort.measure != "density"
 
     def take(self, rows: Array) -> Floats:
-        if rows.strides[0] == 0:  # one row, broadcast
-            return np.broadcast_to(rows[0, self.cells] * 1.0, (len(rows), *self.cells.shape))
-        return np.asarray(rows.take(self.cells, axis=1), float)
+        return take_cells(rows, self.cells)
 
     @cached_property
     def scans(self) -> Tables:

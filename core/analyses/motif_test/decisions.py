@@ -7,8 +7,7 @@ import numpy as np
 
 from blockmotif.core.analyses.motif_test.local import LocalTests, local_tests
 from blockmotif.core.analyses.motif_test.permutation import sign_flip_test
-from blockmotif.core.analyses.motif_test.tables import slices
-from blockmotif.core.arrays import Array, Bools, Floats
+from blockmotif.core.arrays import Array, Bools, Floats, slices
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import adjust, combine, is_rejected

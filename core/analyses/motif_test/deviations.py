@@ -10,10 +10,10 @@ import numpy as np
 
 from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
 from blockmotif.core.analyses.motif_test.spread import spread_of_edges, spread_of_subjects
-from blockmotif.core.analyses.motif_test.tables import Tables, ratio
-from blockmotif.core.arrays import Floats
+from blockmotif.core.arrays import Floats, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
+from blockmotif.core.stats.contingency.tables import Tables
 
 _HALVINGS = 36
 

@@ -7,10 +7,11 @@ from scipy import special
 
 from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
 from blockmotif.core.analyses.motif_test.spread import Spread, spread_of_edges, spread_of_subjects
-from blockmotif.core.analyses.motif_test.tables import Tables, ratio
-from blockmotif.core.arrays import Array, Floats
+from blockmotif.core.arrays import Array, Floats, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
+from blockmotif.core.stats import ratio_interval, wilson_interval
+from blockmotif.core.stats.contingency.tables import Tables
 from blockmotif.schema.analysis import Measure, Unit
 
 _SIDES = np.array([[-1], [1]])
@@ -82,16 +83,10 @@ def _subject_difference(batch: Batch, quantile: float, relative: bool) -> Floats
 
 def _edge_difference(tables: Tables, quantile: float) -> Floats:
     """From the ratio of the two densities: Wilson's limits, joined by Donner and Zou (2012)."""
-    z, pairs = special.ndtri(quantile), tables.pairs
-    p = ratio(tables.edges, pairs)
-    centre = (tables.edges + z**2 / 2) / (pairs + z**2)
-    margin = z * np.sqrt(tables.edges * (1 - p) + z**2 / 4) / (pairs + z**2)
-    low, high = np.maximum(centre - margin, 0), (centre + margin)[::-1]
-    product, own, other = p.prod(axis=0), low * (2 * p - low), high * (2 * p[::-1] - high)
-    root = np.sqrt(np.maximum(product**2 - own * other, 0))
-    least = ratio(own, product + root)  # of each density over the other
-    ends = 2 * (least - 1) / (least + 1)
-    return np.array([2 * ratio(p[0] - p[1], p.sum(axis=0)), ends[0], -ends[1]])
+    a, b = wilson_interval(
+        tables.edges, np.maximum(tables.pairs, 1e-9), alpha=2 * (1 - quantile)
+    ).swapaxes(0, 1)
+    return np.asarray(np.nan_to_num(2 - 4 / (ratio_interval(a, b) + 1)))
 
 
 def _spread(batch: Batch, unit: Unit, quantile: float, relative: bool) -> Floats:

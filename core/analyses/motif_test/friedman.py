@@ -9,11 +9,9 @@ from blockmotif.core.analyses.motif_test.references import (
     MOMENTS,
     Tail,
     Tested,
-    log_moment_tail,
 )
-from blockmotif.core.analyses.motif_test.tables import ratio, slices
-from blockmotif.core.arrays import Bools, Floats
-from blockmotif.core.stats import log_chi2_sf, log_f_sf
+from blockmotif.core.arrays import Bools, Floats, ratio, slices
+from blockmotif.core.stats import log_chi2_sf, log_f_sf, log_moment_tail
 
 
 def friedman(batch: Batch) -> Tested:

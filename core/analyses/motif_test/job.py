@@ -15,7 +15,6 @@ from blockmotif.core.analyses.motif_test.decisions import (
 )
 from blockmotif.core.analyses.motif_test.deviations import deviations
 from blockmotif.core.analyses.motif_test.effects import effects
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.motif_test.local import LocalTests, local_tests
 from blockmotif.core.analyses.motif_test.references import NODES
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
@@ -25,6 +24,7 @@ from blockmotif.core.context import Context, Outcome, require_memory
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.selection import Selected, select
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.core.models.ties import Model, compile_model
 from blockmotif.schema.motif import UNITS, Method, MotifResult, MotifTest
 from blockmotif.schema.notes import note

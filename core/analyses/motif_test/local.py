@@ -10,12 +10,12 @@ from blockmotif.core.analyses.motif_test import subjects
 from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
 from blockmotif.core.analyses.motif_test.friedman import friedman
 from blockmotif.core.analyses.motif_test.references import Tail, Tested, reference_names
-from blockmotif.core.analyses.motif_test.tables import Tables, slices
-from blockmotif.core.analyses.motif_test.wilks import summands, summed_tail, table_tail
-from blockmotif.core.arrays import Array, Bools, Floats
+from blockmotif.core.arrays import Array, Bools, Floats, slices
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import log_chi2_sf
+from blockmotif.core.stats.contingency.tables import Tables
+from blockmotif.core.stats.contingency.wilks import summands, summed_tail, table_tail
 from blockmotif.schema.analysis import Measure
 
 
@@ -101,7 +101,7 @@ def _wilks(tables: Tables, tail: Tail) -> Tested:
     asymptotic = np.full(tables.df.shape, np.nan)
     which = tables.testable
     asymptotic[which] = log_chi2_sf(tables.statistic[which], tables.df[which])
-    return Tested(tables.statistic, asymptotic, tail)
+    return Tested(tables.statistic, asymptotic, Tail(tail.log_p, tail.reference))
 
 
 def _individual(batch: Batch, graphs: LocalTests) -> Tested:
@@ -126,4 +126,4 @@ def _individual(batch: Batch, graphs: LocalTests) -> Tested:
     row = np.nanargmin(graphs.log_p[:, groups[alone]], axis=0)
     tail.log_p[alone] = graphs.log_p[row, groups[alone]]
     tail.reference[alone] = graphs.reference_codes[row, groups[alone]]
-    return Tested(statistic, log_chi2_sf(statistic, df), tail)
+    return Tested(statistic, log_chi2_sf(statistic, df), Tail(tail.log_p, tail.reference))

@@ -9,8 +9,7 @@ from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
 from blockmotif.core.analyses.motif_test.local import LocalTests
 from blockmotif.core.analyses.motif_test.references import BINOMIAL, EXACT, MONTE_CARLO
 from blockmotif.core.analyses.motif_test.subjects import guard, paired, squared_scatter
-from blockmotif.core.analyses.motif_test.tables import ratio
-from blockmotif.core.arrays import Array, Floats, Ints
+from blockmotif.core.arrays import Array, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import Resampled, adjust, draws_needed, resample, sign_flips

@@ -8,11 +8,10 @@ import polars as pl
 
 from blockmotif.core.analyses.motif_test.decisions import Decision, Verdicts
 from blockmotif.core.analyses.motif_test.effects import Effects
-from blockmotif.core.analyses.motif_test.likelihood import Fits, LikelihoodRatios
 from blockmotif.core.analyses.motif_test.local import LocalTests
-from blockmotif.core.analyses.motif_test.tables import ratio
-from blockmotif.core.arrays import Array, Floats, nullable
+from blockmotif.core.arrays import Array, Floats, nullable, ratio
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.likelihood import Fits, LikelihoodRatios
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import p_and_log10
 

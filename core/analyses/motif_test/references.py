@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.tables import ratio
 from blockmotif.core.arrays import Array, Floats
-from blockmotif.core.stats import log_chi2_sf
+from blockmotif.core.stats import Reference
 
-REFERENCES = np.array(
-    ["exact", "moments", "f", "rotation", "binomial", "monte_carlo", "node_permutation"], object
-)
-EXACT, MOMENTS, F, ROTATION, BINOMIAL, MONTE_CARLO, NODES = range(len(REFERENCES))
+EXACT, MOMENTS, F, ROTATION = Reference.EXACT, Reference.MOMENTS, Reference.F, Reference.ROTATION
+BINOMIAL, MONTE_CARLO, NODES = Reference.COUNTS, Reference.PERMUTATION, Reference.NODE_PERMUTATION
+REFERENCES = np.array([each.label for each in Reference], object)
+REFERENCES[[BINOMIAL, MONTE_CARLO]] = "binomial", "monte_carlo"
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,3 @@ def reference_names(codes: Array, defined: Array) -> Array:
     names: Array = REFERENCES[codes]
     names[~defined] = None
     return names
-
-
-def log_moment_tail(excess: Floats, variance: Floats, third: Floats) -> Floats:
-    """The upper tail of the shifted and scaled chi-square with these cumulants (Pearson 1959)."""
-    scale = ratio(third, 4 * variance)
-    df = np.round(ratio(variance, 2 * scale**2), 12)  # a whole number has a quicker tail
-    return np.where(df > 0, log_chi2_sf(df + ratio(excess, scale), np.where(df > 0, df, 1)), 0)

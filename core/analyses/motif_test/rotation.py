@@ -9,8 +9,7 @@ estimate of the covariance, which few subjects cannot give.
 import numpy as np
 from scipy import special
 
-from blockmotif.core.analyses.motif_test.tables import ratio
-from blockmotif.core.arrays import Floats
+from blockmotif.core.arrays import Floats, ratio
 
 _HALVINGS = 30
 _UNEVEN = 6  # three times what rotations give

@@ -11,8 +11,8 @@ import numpy as np
 
 from blockmotif.core.analyses.motif_test.batches import Batch
 from blockmotif.core.analyses.motif_test.subjects import centred, squared_scatter, sum_of_squares
-from blockmotif.core.analyses.motif_test.tables import Tables, ratio
-from blockmotif.core.arrays import Floats
+from blockmotif.core.arrays import Floats, ratio
+from blockmotif.core.stats.contingency.tables import Tables
 
 _NORMAL_DF = 1e9
 

@@ -12,10 +12,9 @@ from blockmotif.core.analyses.motif_test.references import (
     Tested,
 )
 from blockmotif.core.analyses.motif_test.rotation import inner_products, log_rotation_p
-from blockmotif.core.analyses.motif_test.tables import ratio
-from blockmotif.core.analyses.motif_test.wilks import table_tail
-from blockmotif.core.arrays import Bools, Floats
+from blockmotif.core.arrays import Bools, Floats, ratio
 from blockmotif.core.stats import capped_welch_df, log_chi2_sf, log_f_sf
+from blockmotif.core.stats.contingency.wilks import table_tail
 
 _WEIGHT_VARIATION = 2  # the weights' variance over their squared mean
 

@@ -5,8 +5,7 @@ import numpy as np
 from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
 from blockmotif.core.analyses.motif_test.local import local_tests
 from blockmotif.core.analyses.motif_test.spread import Spread, spread_of_edges, spread_of_subjects
-from blockmotif.core.analyses.motif_test.tables import ratio
-from blockmotif.core.arrays import Floats
+from blockmotif.core.arrays import Floats, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import log_t_p

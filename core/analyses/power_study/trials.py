@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from blockmotif.core.analyses.motif_test.decisions import run_methods
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
 from blockmotif.core.analyses.power_study.rates import Scores, score
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
 from blockmotif.core.analyses.simulation.population import Population, Truth, cohort_counts
 from blockmotif.core.analyses.two_sample.analysis import compare, decide
 from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.core.stats import is_rejected
 from blockmotif.schema.power_study import PowerStudy
 

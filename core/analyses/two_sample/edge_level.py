@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from blockmotif.core.analyses.two_sample import tables as two_by_two
+from blockmotif.core import stats
 from blockmotif.core.analyses.two_sample.comparison import (
     TESTED,
     Comparison,
@@ -16,9 +16,9 @@ from blockmotif.core.arrays import Array, Floats
 from blockmotif.core.stats import log_normal_p
 
 _TESTS = {
-    "fisher": two_by_two.log_fisher_p,
-    "score": two_by_two.log_score_p,
-    "chi2": two_by_two.log_chi2_p,
+    "fisher": stats.fisher_test,
+    "score": stats.score_test,
+    "chi2": stats.chi2_test,
 }
 
 
@@ -34,12 +34,12 @@ def compare_graphs(
     c = _scale(everything, common, scale)
 
     log_p, statistic = np.full((2, len(status)), np.nan)
-    log_p[tested] = _TESTS[test](everything.take(tested), c)
-    statistic[tested] = two_by_two.score(everything.take(tested), c)
+    found = _TESTS[test](*everything.take(tested), scale=c)
+    log_p[tested], statistic[tested] = found.log_p, found.statistic
     if scale == "fit" and tested.any():
         log_p[shared] = _allow_for_fit(log_p[shared], common, c)
     ratio, difference = np.full((2, 3, len(status)), np.nan)
-    ratio[:, shared], difference[:, shared] = two_by_two.intervals(common, c, options.alpha)
+    ratio[:, shared], difference[:, shared] = intervals(common, c, options.alpha)
     with np.errstate(invalid="ignore"):
         means = np.stack([edges_a / pairs_a, edges_b / pairs_b])
     return Comparison(
@@ -54,6 +54,12 @@ def compare_graphs(
         difference=difference,
         notes=[] if test == "fisher" else _sparse_notes(everything.take(tested), c, test),
     )
+
+
+def intervals(tables: Tables, scale: float, alpha: float) -> tuple[Floats, Floats]:
+    a = stats.wilson_interval(tables.edges_a, tables.pairs_a, alpha=alpha)
+    b = stats.wilson_interval(tables.edges_b, tables.pairs_b, alpha=alpha)
+    return stats.ratio_interval(a, b), stats.difference_interval(a, scale * b)
 
 
 def _scale(everything: Tables, common: Tables, scale: str | float) -> float:
@@ -73,8 +79,8 @@ def _allow_for_fit(log_p: Floats, tables: Tables, scale: float) -> Floats:
     own that the scale's error would pass for a finding.
     """
     _, n, _, m = tables
-    variance = np.maximum(two_by_two.gap_and_variance(tables, scale)[1], 1e-200)
-    weight, density = n * m / (n + m), two_by_two.null_densities(tables, scale)[1]
+    variance = np.maximum(stats.score_variance(*tables, scale=scale), 1e-200)
+    weight, density = n * m / (n + m), stats.null_densities(*tables, scale=scale)[1]
     share = density / (weight @ density)
     inflation = 1 - 2 * weight * share + share**2 * (weight**2 @ variance) / variance
     z = special.ndtri_exp(log_p - np.log(2))
@@ -82,7 +88,7 @@ def _allow_for_fit(log_p: Floats, tables: Tables, scale: float) -> Floats:
 
 
 def _sparse_notes(tables: Tables, scale: float, test: str) -> list[str]:
-    densities = np.array(two_by_two.null_densities(tables, scale))
+    densities = np.array(stats.null_densities(*tables, scale=scale))
     expected = np.minimum(densities, 1 - densities) * [tables.pairs_a, tables.pairs_b]
     if sparse := int((expected < 5).any(axis=0).sum()):
         return [

@@ -11,13 +11,17 @@ from blockmotif.core.analyses.two_sample.sample import Sample
 from blockmotif.core.analyses.two_sample.skew import johnson_guard
 from blockmotif.core.analyses.two_sample.tables import (
     Tables,
-    gap_and_variance,
-    log_fisher_p,
-    null_densities,
 )
 from blockmotif.core.analyses.two_sample.weight_guard import weight_guard
 from blockmotif.core.arrays import Array, Bools, Floats
-from blockmotif.core.stats import capped_welch_df, log_normal_p, log_t_p
+from blockmotif.core.stats import (
+    capped_welch_df,
+    fisher_test,
+    log_normal_p,
+    log_t_p,
+    null_densities,
+    score_variance,
+)
 
 _SPARSE = 10  # edges, or non-edges, that a subject is expected to have in the cell
 _SKEWED = 0.1  # an estimate any more skewed puts Welch's far tail out
@@ -76,13 +80,14 @@ def counts_guard(sample: Sample, cells: Bools) -> Floats:
     if sample.binary and sample.paired:
         log_p[cells] = _log_stratified_p(sample.tables.take(cells), sample.scale)
     elif sample.binary:
-        log_p[cells] = log_fisher_p(sample.totals.take(cells), sample.scale)
+        log_p[cells] = fisher_test(*sample.totals.take(cells), scale=sample.scale).log_p
     return log_p
 
 
 def _log_stratified_p(tables: Tables, scale: float) -> Floats:
     """Cochran, Mantel and Haenszel's test with subjects as strata, corrected for continuity."""
-    gap, variance = gap_and_variance(tables, scale)
+    gap = tables.edges_a / tables.pairs_a - scale * tables.edges_b / tables.pairs_b
+    variance = score_variance(*tables, scale=scale)
     weight = tables.pairs_a * tables.pairs_b / (tables.pairs_a + tables.pairs_b)
     excess = np.maximum(np.abs(np.nansum(weight * gap, axis=0)) - max(scale, 1) / 2, 0)
     return log_normal_p(excess / np.sqrt(np.nansum(weight**2 * variance, axis=0) + 1e-300))
@@ -115,7 +120,7 @@ def _lone_subject(sample: Sample, fit: Fit) -> Floats:
     """
     widening = np.ones(len(fit.error))
     if sample.binary:
-        a, b = null_densities(sample.totals, sample.scale)
+        a, b = null_densities(*sample.totals, scale=sample.scale)
         noise_a = a * (1 - a) * sample.size_a / sample.totals.pairs_a
         noise_b = sample.scale**2 * b * (1 - b) * len(sample.b.subjects) / sample.totals.pairs_b
         extra = np.maximum(noise_a - noise_b if sample.size_a == 1 else noise_b - noise_a, 0)

@@ -6,7 +6,8 @@ import numpy as np
 
 from blockmotif.core.analyses.node_permutation import Shuffling, permute_sides
 from blockmotif.core.analyses.two_sample.comparison import TESTED, Comparison, Options
-from blockmotif.core.analyses.two_sample.tables import Tables, intervals
+from blockmotif.core.analyses.two_sample.edge_level import intervals
+from blockmotif.core.analyses.two_sample.tables import Tables
 from blockmotif.core.context import Context
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.selection import Selected

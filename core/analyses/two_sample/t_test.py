@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from blockmotif.core.analyses.two_sample import guards, tables
+from blockmotif.core.analyses.two_sample import edge_level, guards
 from blockmotif.core.analyses.two_sample.comparison import first_reason
 from blockmotif.core.analyses.two_sample.linear import Fit, fit_cells
 from blockmotif.core.analyses.two_sample.sample import Sample
@@ -75,7 +75,7 @@ def _intervals(sample: Sample, fit: Fit, means: Floats, alpha: float) -> tuple[F
     ratio = _ratio(sample, fit, means, alpha)
     if sample.binary:  # never narrower than binomial noise alone, where that guards the test
         cells = guards.sparse_cells(sample) & ~np.isnan(fit.estimate)
-        binomial = tables.intervals(sample.totals.take(cells), sample.scale, alpha)
+        binomial = edge_level.intervals(sample.totals.take(cells), sample.scale, alpha)
         for interval, other in zip((ratio, difference), binomial, strict=True):
             interval[1, cells] = np.fmin(interval[1, cells], other[1])
             interval[2, cells] = np.fmax(interval[2, cells], other[2])

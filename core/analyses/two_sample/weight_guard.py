@@ -8,9 +8,8 @@ import numpy as np
 from blockmotif.core.analyses.two_sample.linear import Fit, fit_cells
 from blockmotif.core.analyses.two_sample.sample import Sample
 from blockmotif.core.analyses.two_sample.scaling import mean_of_present
-from blockmotif.core.analyses.two_sample.tables import null_densities
 from blockmotif.core.arrays import Floats
-from blockmotif.core.stats import log_t_p
+from blockmotif.core.stats import log_t_p, null_densities
 
 UNLIKE = 1.25  # the ratio of the edges that a subject expects on the two sides
 FEW_EDGES = 30
@@ -40,7 +39,7 @@ def _expected_edges(sample: Sample) -> Floats:
     """For a subject of each side. A scale may come from heavier edges, or from more of them."""
     x, n, y, m = sample.totals
     edge_ratio = np.clip(x * m / (y * n), min(sample.scale, 1), max(sample.scale, 1))
-    a, b = null_densities(sample.totals, edge_ratio)
+    a, b = null_densities(*sample.totals, scale=edge_ratio)
     return np.stack([a * n / sample.size_a, b * m / len(sample.b.subjects)])
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from blockmotif.core.analyses.motif_test.enumeration import exact_cumulants
-from blockmotif.core.analyses.motif_test.fourier import fourier_cumulants
-from blockmotif.core.analyses.motif_test.likelihood import likelihood_ratio
-from blockmotif.core.analyses.motif_test.tables import Tables
-from blockmotif.core.analyses.motif_test.wilks import summands
+from blockmotif.core.models.likelihood import likelihood_ratio
+from blockmotif.core.stats.contingency.enumeration import exact_cumulants
+from blockmotif.core.stats.contingency.fourier import fourier_cumulants
+from blockmotif.core.stats.contingency.tables import Tables
+from blockmotif.core.stats.contingency.wilks import summands
 from support.motifs import as_groups, assert_level, local, rate
 
 

@@ -11,8 +11,8 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from blockmotif.core.analyses.motif_test.tables import Tables, alike, cell_deviance, slices
-from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.arrays import Floats, Ints, alike, slices
+from blockmotif.core.stats.contingency.tables import Tables, cell_deviance
 
 _TAIL_BUDGET = 25_000  # outcomes x cells
 _CUMULANT_BUDGET = 300  # past this, the Fourier sum is quicker

@@ -7,8 +7,8 @@ same edges. With equal block sizes and one scan each, the table here is the plai
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.tables import Tables, ratio
-from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.arrays import Floats, Ints, ratio
+from blockmotif.core.stats.contingency.tables import Tables
 
 _UNLIMITED = 1e6  # pairs to an edge, at which a hypergeometric is as good as a binomial
 

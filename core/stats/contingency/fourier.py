@@ -9,8 +9,8 @@ G under the hypergeometric distribution. Tables have shape (cells, tables).
 import numpy as np
 from scipy import special
 
-from blockmotif.core.analyses.motif_test.tables import Tables, alike, cell_deviance, slices
-from blockmotif.core.arrays import Array, Floats, Ints
+from blockmotif.core.arrays import Array, Floats, Ints, alike, slices
+from blockmotif.core.stats.contingency.tables import Tables, cell_deviance
 
 _NODES = 10  # of the trapezoid rule, on each side of t = 0
 _EXACT_SIZES = 32

@@ -1,14 +1,12 @@
 """A group's counts as a table: edges and pairs, with cells on the second axis from the end."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from blockmotif.core.arrays import Array, Bools, Floats, Ints
-
-_VALUES_AT_ONCE = 120_000
+from blockmotif.core.arrays import Array, Bools, Floats, ratio
 
 
 @dataclass(frozen=True)
@@ -95,6 +93,13 @@ class Tables:
         return Tables(np.where(full, self.pairs - self.edges, self.edges), self.pairs)
 
 
+def take_cells(rows: Array, cells: Array) -> Floats:
+    """Some columns, in the shape of `cells`. One row that is broadcast stays so."""
+    if rows.strides[0] == 0:
+        return np.broadcast_to(rows[0, cells] * 1.0, (len(rows), *cells.shape))
+    return np.asarray(rows.take(cells, axis=1), float)
+
+
 def cell_deviance(edges: Array, pairs: Array, expected: Floats) -> Floats:
     return 2 * (_x_log_ratio(edges, expected) + _x_log_ratio(pairs - edges, pairs - expected))
 
@@ -105,21 +110,3 @@ def _x_log_ratio(x: Array, y: Floats) -> Floats:
     np.log(terms, out=terms)
     terms *= x
     return terms
-
-
-def ratio(above: Array | float, below: Array) -> Floats:
-    """0 where there is nothing to divide by."""
-    return np.asarray(above / (below if below.all() else np.where(below == 0, np.inf, below)))
-
-
-def slices(length: int, values_each: int) -> Iterator[slice]:
-    """Runs short enough that working arrays stay small."""
-    step = max(1, _VALUES_AT_ONCE // max(values_each, 1))
-    return (slice(start, start + step) for start in range(0, length, step))
-
-
-def alike(keys: Array) -> Iterator[tuple[int, Ints]]:
-    """Each distinct key, with the places that have it."""
-    order = np.argsort(keys, kind="stable")
-    distinct, starts = np.unique(keys[order], return_index=True)
-    return zip(map(int, distinct), np.split(order, starts)[1:], strict=True)

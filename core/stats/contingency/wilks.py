@@ -4,19 +4,41 @@ Everything is conditional on each table's total, which removes the unknown proba
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from blockmotif.core.analyses.motif_test.enumeration import exact_cumulants, exact_log_p
-from blockmotif.core.analyses.motif_test.fourier import fourier_cumulants
-from blockmotif.core.analyses.motif_test.references import EXACT, MOMENTS, Tail, log_moment_tail
-from blockmotif.core.analyses.motif_test.tables import Tables, ratio
-from blockmotif.core.arrays import Bools, Floats
-from blockmotif.core.stats import log_exact_p, log_normal_p
+from blockmotif.core.arrays import Bools, Floats, ratio
+from blockmotif.core.stats.contingency.enumeration import exact_cumulants, exact_log_p
+from blockmotif.core.stats.contingency.fourier import fourier_cumulants
+from blockmotif.core.stats.contingency.tables import Tables
+from blockmotif.core.stats.exact import log_exact_p
+from blockmotif.core.stats.local import LocalTests, Reference
+from blockmotif.core.stats.tails import log_chi2_sf, log_moment_tail, log_normal_p
 
 _DENSE = 10  # expected edges in every cell, from which a series gives the cumulants
 _STEPS = 70  # more are needed at a density of 1/2, where the steps of every total line up
 
 
-def table_tail(tables: Tables, terms: Floats | None = None) -> Tail:
+def wilks_test(edges: ArrayLike, pairs: ArrayLike) -> LocalTests:
+    """The likelihood-ratio test that k cells have one density (Wilks 1938).
+
+    G = 2 sum pairs KL(cell's density, table's density), and chi-square with k - 1 degrees of
+    freedom gives `log_p_asymptotic`. Arguments broadcast to (..., cells, tables). A table with one
+    cell, no edges or every edge is not tested.
+    """
+    tables = Tables(*np.array(np.broadcast_arrays(edges, pairs), float))
+    return with_statistic(tables, table_tail(tables))
+
+
+def with_statistic(tables: Tables, tail: LocalTests) -> LocalTests:
+    """The p-values of `tail`, beside the statistic of `tables` and its chi-square p-value."""
+    asymptotic, which = np.full(tables.df.shape, np.nan), tables.testable
+    asymptotic[which] = log_chi2_sf(tables.statistic[which], tables.df[which])
+    return LocalTests(
+        np.where(which, tables.statistic, np.nan), tail.log_p, asymptotic, tail.reference
+    )
+
+
+def table_tail(tables: Tables, terms: Floats | None = None) -> LocalTests:
     """Exact where the outcomes are few, else from three cumulants. NaN if not testable.
 
     `terms` are the tables' `summands`, if they are at hand.
@@ -32,9 +54,10 @@ def table_tail(tables: Tables, terms: Floats | None = None) -> Tail:
     left = np.isnan(found)
     terms = summands(some.pick(left)) if terms is None else terms[:, varies][:, left]
     found[left] = summed_tail(terms).log_p
-    log_p, reference = np.where(tables.testable, 0, np.nan), np.full(varies.shape, EXACT, np.int8)
-    log_p[varies], reference[varies] = found, np.where(left, MOMENTS, EXACT)
-    return Tail(log_p, reference)
+    tests = LocalTests.of(np.nan, np.where(tables.testable, 0, np.nan), Reference.EXACT)
+    tests.log_p[varies] = found
+    tests.reference[varies] = np.where(left, Reference.MOMENTS, Reference.EXACT)
+    return tests
 
 
 def summands(tables: Tables) -> Floats:
@@ -58,7 +81,8 @@ def summands(tables: Tables) -> Floats:
     return rows
 
 
-def summed_tail(summed: Floats) -> Tail:
+def summed_tail(summed: Floats) -> LocalTests:
+    """For a sum of independent statistics, from the sum of their `summands`."""
     excess, variance, third, coarse_variance = summed
     # A second edge in a cell raises the statistic by 4 log 2 or more: step back by half of that.
     step = np.maximum(4 * np.log(2), ratio(third, variance)) * ratio(coarse_variance, variance)
@@ -66,7 +90,8 @@ def summed_tail(summed: Floats) -> Tail:
     # Far out, a table's chance falls as exp(-statistic / 2), which a fitted curve can outrun.
     log_p = np.maximum(log_p, log_normal_p(np.sqrt(np.maximum(excess, 0) + 1)))
     varies = variance > 1e-7
-    return Tail(np.where(varies, log_p, 0), np.where(varies, MOMENTS, EXACT))
+    reference = np.where(varies, Reference.MOMENTS, Reference.EXACT)
+    return LocalTests.of(np.nan, np.where(varies, log_p, 0), reference)
 
 
 def _varies(tables: Tables) -> Bools:

@@ -1,18 +1,20 @@
 """The global likelihood ratio (Eq. 6) and BIC (Eq. 7): pooled, by part and for each graph."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.batches import Cohort
-from blockmotif.core.analyses.motif_test.references import reference_names
-from blockmotif.core.analyses.motif_test.tables import Tables, slices
-from blockmotif.core.analyses.motif_test.wilks import summands, summed_tail, table_tail
-from blockmotif.core.arrays import Array, Bools, Floats, Ints
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, slices
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
-from blockmotif.core.stats import log_chi2_sf
+from blockmotif.core.stats import Reference, log_chi2_sf
+from blockmotif.core.stats.contingency.pooling import pool
+from blockmotif.core.stats.contingency.tables import Tables, take_cells
+from blockmotif.core.stats.contingency.wilks import summands, summed_tail, table_tail
+
+_LABELS = np.array([each.label for each in Reference], object)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class _Sums:
             tail.log_p + defined,
             log_chi2_sf(self.statistic, self.df) + defined,
             self.statistic - self.df * np.log(np.maximum(pairs, 1)),
-            reference_names(tail.reference, self.df > 0),
+            np.where(self.df > 0, _LABELS[tail.reference], np.array(None)),
         ]
 
 
@@ -71,25 +73,31 @@ class LikelihoodRatios:
     pooled: Fits
     within: Fits
     between: Fits
-    cohort: Cohort
+    counts: Counts
+    model: Model
 
     @cached_property
     def graphs(self) -> Fits:
-        pairs = self.cohort.counts.pairs.sum(axis=1)
+        pairs = self.counts.pairs.sum(axis=1)
         sums = _Sums(len(pairs))
-        for batch in self.cohort:
-            for rows in slices(len(pairs), batch.cells.size):
-                scans = batch.scans.rows(rows)
-                sums.add(rows, scans, scans, np.ones(len(batch.groups), bool))
+        for groups, tables in _tables(self.counts, self.model):
+            for rows in slices(len(pairs), tables.edges[0].size):
+                scans = tables.rows(rows)
+                sums.add(rows, scans, scans, np.ones(len(groups), bool))
         return Fits(*sums.fits(pairs))
 
 
 def likelihood_ratio(counts: Counts, model: Model) -> LikelihoodRatios:
-    cohort, sums = Cohort(counts, model), _Sums(3)
-    for batch in cohort:
-        within = model.within[batch.groups]
+    sums, subject = _Sums(3), np.unique(counts.subjects, return_inverse=True)[1]
+    for groups, scans in _tables(counts, model):
+        within = model.within[groups]
         parts = np.array([np.ones_like(within), within, ~within])
-        sums.add(slice(0, 3), batch.summed.rows(None), batch.pooled.rows(None), parts)
+        sums.add(slice(0, 3), scans.pooled().rows(None), pool(scans, subject).rows(None), parts)
     columns = sums.fits(counts.pairs.sum())
     whole, inside, between = (Fits(*(each[part, ...] for each in columns)) for part in range(3))
-    return LikelihoodRatios(whole, inside, between, cohort)
+    return LikelihoodRatios(whole, inside, between, counts, model)
+
+
+def _tables(counts: Counts, model: Model) -> Iterator[tuple[Ints, Tables]]:
+    for groups, cells in model.batches(len(counts.edges)):
+        yield groups, Tables(take_cells(counts.edges, cells), take_cells(counts.pairs, cells))
