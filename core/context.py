@@ -52,7 +52,7 @@ class Context(Protocol):
 @dataclass(frozen=True)
 class Outcome(Generic[Result_co]):
     result: Result_co
-    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    tables: Mapping[str, pl.DataFrame | pl.LazyFrame] = field(default_factory=dict)
     """Tables that cannot be derived from the result, because they are too long for it."""
     dataset: DatasetDescription | None = None
     """Describes the dataset that the job wrote to its output files."""

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from blockmotif.core.arrays import Array, Floats, Ints
+from blockmotif.core.graphs.sliced import by_rows
 from blockmotif.core.ordering import natural_order
 
 BlockPath = tuple[str, ...]
@@ -69,7 +70,9 @@ class Blocks:
 
 @dataclass(frozen=True)
 class Counts:
-    """Arrays with a row for each graph and a column for each cell. Treat them as read-only."""
+    """Arrays with a row for each graph and a column for each cell. Treat them as read-only.
+
+    From `count(..., sliced=True)` each may be a `Sliced`."""
 
     blocks: Blocks
     names: Sequence[str]
@@ -89,8 +92,13 @@ class Counts:
         if len(scans) == len(self.subjects):
             return self
 
+        order, sizes = np.concatenate(list(scans.values())), list(map(len, scans.values()))
+        starts = np.cumsum(sizes) - sizes
+
         def summed(values: Array) -> Array:
-            return np.stack([values[rows].sum(axis=0) for rows in scans.values()])
+            if isinstance(values, np.ndarray) and not values.strides[0] and len(set(sizes)) == 1:
+                return np.broadcast_to(values[0] * sizes[0], (len(scans), values.shape[1]))
+            return by_rows(values, lambda some: np.add.reduceat(some[order], starts))
 
         def shared(rows: list[int]) -> dict[str, str]:
             first, *others = (self.attributes[row] for row in rows)

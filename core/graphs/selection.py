@@ -75,8 +75,10 @@ class Selected:
             edges = edges.keep(edges.weight >= wanted.min_weight)
         if wanted.top_fraction is not None:
             source_kept, target_kept = edges.at_ends(self.membership(row) >= 0)
+            nodes = int(self.sizes[row].sum())
+            pairs = nodes * (nodes - 1) // (1 if self.blocks.directed else 2)
             # The nudge keeps 0.29 of 100 pairs from rounding down to 28.
-            quota = int(wanted.top_fraction * self.pairs[row].sum() * (1 + 1e-12))
+            quota = int(wanted.top_fraction * pairs * (1 + 1e-12))
             edges = _strongest(edges.keep(source_kept & target_kept), quota)
         return edges
 

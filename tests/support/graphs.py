@@ -37,3 +37,19 @@ def graph_from_matrix(name, labels, matrix, *, directed=False, attributes=None):
 def make_dataset(graphs, *, directed=False, files=None):
     digests = "".join(g.name + g.nodes_digest + g.edges_digest for g in graphs)
     return Dataset(graphs, directed, hashlib.sha256(digests.encode()).hexdigest(), files)
+
+
+def random_cohort(nodes, blocks=4):
+    """A weighted graph of each size, two for each subject."""
+    random = np.random.default_rng(0)
+    return make_dataset(
+        [
+            graph_from_matrix(
+                f"g{i}",
+                {"block": np.arange(size) % blocks},
+                random.random((size, size)).round(1),
+                attributes={"participant_id": f"s{i // 2}"},
+            )
+            for i, size in enumerate(nodes)
+        ]
+    )

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from blockmotif.core.context import LocalContext
 from blockmotif.core.files import TemporaryFiles
+from blockmotif.core.graphs import counting, sliced
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.selection import select
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.limits import Limits
 from blockmotif.schema.selection import Selection
-from support.graphs import graph_from_matrix, make_dataset, make_graph
+from support.graphs import graph_from_matrix, make_dataset, make_graph, random_cohort
 
 
 def counted(dataset, levels=("block",), **selection):
@@ -133,3 +134,33 @@ def test_too_many_blocks_or_too_little_memory_is_refused(cohort):
         select(cohort, Selection(dataset="d"), ["id"], Limits(max_blocks=3))
     with pytest.raises(LimitError, match="memory"):
         count(select(cohort, Selection(dataset="d"), ["id"]), LocalContext(memory_bytes=100))
+
+
+@pytest.mark.parametrize("nodes", [[12] * 7, range(9, 16)])
+def test_counts_kept_in_a_file_equal_those_in_memory(monkeypatch, nodes):
+    selected = select(random_cohort(nodes), Selection(dataset="d"), ["block"])
+    held = count(selected, LocalContext(), weights=True)
+    monkeypatch.setattr(counting, "MOST_VALUES_HELD", 0)
+    monkeypatch.setattr(sliced, "VALUES_AT_ONCE", 30)
+    filed = count(selected, LocalContext(memory_bytes=1), weights=True, sliced=True)
+    assert data_used(selected, filed) == data_used(selected, held)
+    with pytest.raises(TypeError):
+        np.ones(10) * filed.edges
+    for ours, theirs in [(filed, held), (filed.by_subject(), held.by_subject())]:
+        for name in ("edges", "pairs", "weights"):
+            got, wanted = getattr(ours, name), getattr(theirs, name)
+            for cells in (slice(None), slice(3, 5), np.array([9, 0]), np.array([[1], [2]]), 4):
+                np.testing.assert_array_equal(got[:, cells], wanted[:, cells], strict=True)
+            np.testing.assert_array_equal(got[[2, 0]][:, 1:], wanted[[2, 0], 1:])
+            for axis in (0, 1, None):
+                np.testing.assert_allclose(got.sum(axis=axis), wanted.sum(axis=axis))
+
+
+def test_graphs_with_the_same_edges_keep_their_own_weights_and_labels():
+    orders = [[0, 1, 2], [0, 1, 2], [2, 1, 0]]
+    graphs = [
+        make_graph(f"g{i}", {"block": order}, [0, 0], [1, 2], [1 + i, 10 + i])
+        for i, order in enumerate(orders)
+    ]
+    weights = counted(make_dataset(graphs)).weights[:, [1, 2, 4]]
+    assert weights.tolist() == [[1, 10, 0], [2, 11, 0], [0, 12, 3]]
