@@ -4,11 +4,15 @@ A graph's isolation is the distance within which it finds a sixth of the other g
 or a site larger than that vouches for its own members, while a few graphs with one fault do not.
 """
 
+from collections.abc import Iterable, Iterator
+from typing import Any
+
 import numpy as np
 from scipy.special import stdtrit
 
 from blockmotif.core.arrays import Array, Floats, Ints
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.graphs.sliced import cell_slices
 from blockmotif.schema.checks import UnusualGraph
 
 FEWEST_GRAPHS = 6
@@ -27,7 +31,7 @@ def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
     peers = _sample(len(counts.names), _MOST_PEERS)
     density = (counts.edges.sum(axis=1) + 0.5) / (counts.pairs.sum(axis=1) + 1)
     log_density = np.log(density)[:, None]
-    by_density = _distances(log_density - log_density.mean(), peers)
+    by_density = _distances([log_density - log_density.mean()], peers)
     by_pattern = _distances(_patterns(counts, density), peers)
     isolation = _isolation(by_pattern)
     views = {"density_ratio": (density, by_density), "pattern_ratio": (isolation, by_pattern)}
@@ -67,10 +71,15 @@ def _sample(size: int, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(size, min(size, most), replace=False))
 
 
-def _patterns(counts: Counts, density: Floats) -> Floats:
-    """Each cell's density over its graph's, on the root scale where counting noise is even."""
+def _patterns(counts: Counts, density: Floats) -> Iterator[Floats]:
     size = counts.edges.shape[1]
-    cells = _sample(size, _MOST_CELLS) if size > _MOST_CELLS else slice(None)
+    cells = _sample(size, _MOST_CELLS) if size > _MOST_CELLS else np.arange(size)
+    for some in cell_slices((len(density), len(cells))):
+        yield _pattern(counts, density, cells[some])
+
+
+def _pattern(counts: Counts, density: Floats, cells: Ints) -> Floats:
+    """Each cell's density over its graph's, on the root scale where counting noise is even."""
     pairs = counts.pairs[:, cells]
     present = pairs > 0
     patterns: Floats = np.multiply(pairs, density[:, None], order="C")
@@ -81,10 +90,14 @@ def _patterns(counts: Counts, density: Floats) -> Floats:
     return patterns
 
 
-def _distances(points: Array, peers: Ints) -> Floats:
+def _distances(coordinates: Iterable[Array], peers: Ints) -> Floats:
     """From every graph to each peer: never 0, and infinite from a graph to itself."""
-    squares = np.einsum("ij,ij->i", points, points)
-    squared = squares[:, None] + squares[peers] - 2 * (points @ points[peers].T)
+    squares: Any = 0
+    products: Any = 0
+    for points in coordinates:
+        squares += np.einsum("ij,ij->i", points, points)
+        products += points @ points[peers].T
+    squared = squares[:, None] + squares[peers] - 2 * products
     distances: Floats = np.sqrt(squared.clip(min=1e-9))
     distances[peers, np.arange(len(peers))] = np.inf
     return distances
