@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
 from blockmotif.core.arrays import Array, Bools
 from blockmotif.core.files import Files
+from blockmotif.schema.reading import Reading
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Edges:
         values = per_node if self.node_rows is None else per_node.take(self.node_rows)
         return values.take(self.source), values.take(self.target)
 
+    def weight_range(self) -> tuple[float, float]:
+        return (float(self.weight.min()), float(self.weight.max())) if len(self) else (1.0, 1.0)
+
     def keep(self, which: Bools | slice) -> "Edges":
         return replace(
             self, source=self.source[which], target=self.target[which], weight=self.weight[which]
@@ -51,6 +56,21 @@ class Graph:
     scan_nodes: Callable[[], pl.LazyFrame]
     """A row for each node, isolated ones too: its id, then attributes, all text or null."""
     load_edges: Callable[[], Edges]
+    stored_range: tuple[float, float] | None = None
+
+    @cached_property
+    def weight_range(self) -> tuple[float, float]:
+        """Datasets of 0.1.0 did not store it."""
+        return self.stored_range or self.load_edges().weight_range()
+
+    @property
+    def signed(self) -> bool:
+        return self.weight_range[0] < 0
+
+    @property
+    def weighted(self) -> bool:
+        """Whether any weight is other than 1."""
+        return self.weight_range != (1, 1)
 
 
 @dataclass(frozen=True)
@@ -60,3 +80,12 @@ class Dataset:
     digest: str
     files: Files | None = None
     """Where it is stored, and where its counts are cached."""
+    reading: Reading | None = None
+
+    @property
+    def signed(self) -> bool:
+        return any(graph.signed for graph in self.graphs)
+
+    @property
+    def weighted(self) -> bool:
+        return any(graph.weighted for graph in self.graphs)

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from blockmotif.schema.base import Record, Seed, Spec, Text
 from blockmotif.schema.notes import Note
+from blockmotif.schema.reading import Reading
 from blockmotif.schema.selection import Selection
 from blockmotif.schema.views import Viewable
 
@@ -68,6 +69,8 @@ class DataUsed(Record):
     nodes_left_out: int
     edges: int
     edges_left_out: int
+    reading: Reading | None = None
+    """What was assumed when the dataset's files were read."""
 
 
 class Provenance(Record):

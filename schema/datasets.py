@@ -6,6 +6,7 @@ from pydantic import Field
 
 from blockmotif.schema.analysis import Tags
 from blockmotif.schema.base import Record, Spec, Text
+from blockmotif.schema.reading import Reading
 from blockmotif.schema.selection import Texts
 
 Column = Annotated[int, Field(ge=0, lt=1_000_000, strict=True)] | Text
@@ -103,3 +104,4 @@ class DatasetDescription(Record):
     graph_attributes: dict[str, AttributeValues]
     notes: list[str] = []
     """What was skipped or assumed, and is worth a look."""
+    reading: Reading | None = None

@@ -3,8 +3,11 @@
 from datetime import datetime
 from typing import Any, Generic, Literal, TypeVar
 
+from pydantic import Field
+
 from blockmotif.schema.base import Record
 from blockmotif.schema.datasets import AttributeValues, GraphDescription
+from blockmotif.schema.reading import Reading
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Item = TypeVar("Item")
@@ -18,6 +21,8 @@ class Problem(Record):
     status: int
     detail: str
     """Names the file, line or field, and the fix."""
+    choices: dict[str, list[Any]] = Field(default={}, exclude_if=lambda choices: not choices)
+    """The upload options that would settle it, such as `columns.weight`, with their values."""
 
 
 class Progress(Record):
@@ -56,6 +61,7 @@ class Dataset(Resource):
     node_attributes: dict[str, AttributeValues] = {}
     graph_attributes: dict[str, AttributeValues] = {}
     notes: list[str] = []
+    reading: Reading | None = None
 
 
 class Job(Resource):

@@ -52,7 +52,7 @@ def _attempt(perform: Perform, assignment: Assignment, context: Context) -> Succ
         return _storable(perform(assignment, context))
     except InputError as error:
         title = "Past a limit" if isinstance(error, LimitError) else "Invalid input"
-        return Failed(Problem(title=title, status=422, detail=str(error)))
+        return Failed(Problem(title=title, status=422, detail=str(error), choices=error.choices))
     except MemoryError:
         return Failed(problems.out_of_memory(context.memory_bytes))
     except OSError:

@@ -156,4 +156,5 @@ def data_used(selected: Selected, counts: Counts) -> DataUsed:
         nodes_left_out=sum(len(selected.membership(row)) for row in rows) - nodes,
         edges=edges,
         edges_left_out=sum(graph.edge_count for graph in selected.graphs) - edges,
+        reading=selected.dataset.reading,
     )

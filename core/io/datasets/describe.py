@@ -42,6 +42,7 @@ def publish(manifest: Manifest, files: Files, notes: Sequence[str] = ()) -> Data
         node_attributes=_values(c for blob in tables.values() for c in packs.table(blob)),
         graph_attributes=_values(pl.Series(name, values) for name, values in attributes.items()),
         notes=list(notes),
+        reading=manifest.reading(),
     )
     files.put(MANIFEST, manifest.model_dump_json(exclude_none=True).encode())
     return description

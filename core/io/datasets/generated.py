@@ -67,6 +67,7 @@ def _store(graph: GeneratedGraph, pack: Pack) -> StoredGraph:
         source=pack.add_array(graph.edges.source.astype(narrow, copy=False)),
         target=pack.add_array(graph.edges.target.astype(narrow, copy=False)),
         weight=pack.add_array(narrowest(graph.edges.weight)),
+        weight_range=graph.edges.weight_range(),
         own_nodes=nodes,
         nodes=nodes,
         node_count=len(graph.nodes),

@@ -162,6 +162,7 @@ class _Reader:
             source=self.pack.add_array(simple.edges.source),
             target=self.pack.add_array(simple.edges.target),
             weight=self.pack.add_array(simple.edges.weight),
+            weight_range=simple.edges.weight_range(),
             mutual=simple.mutual,
             own_nodes=nodes,
             ids=raw.ids,

@@ -22,9 +22,11 @@ from blockmotif.core.dataset import Dataset, Edges, Graph
 from blockmotif.core.files import Files
 from blockmotif.core.io.readers.raw import NodeIds
 from blockmotif.schema.base import Record
+from blockmotif.schema.reading import Join, Reading
 
 MANIFEST = "dataset.json"
 _ALIGNMENT = 64
+_SHOWN = 10
 
 
 class Blob(Record):
@@ -50,6 +52,8 @@ class StoredGraph(Record):
     source: Blob
     target: Blob
     weight: Blob
+    weight_name: str | None = None
+    weight_range: tuple[float, float] | None = None
     mutual: bool = False
     """Whether each edge stands for both directions in a directed dataset."""
     own_nodes: Blob
@@ -82,6 +86,18 @@ class Manifest(Record):
     options: dict[str, object] = {}
     node_table: StoredTable | None = None
     subjects_table: StoredTable | None = None
+    joins: list[Join] = []
+
+    def reading(self) -> Reading:
+        files = list(dict.fromkeys(graph.file for graph in self.graphs if graph.file))
+        return Reading(
+            files=files[:_SHOWN],
+            file_count=len(files),
+            read_as=list(dict.fromkeys(graph.read_as for graph in self.graphs))[:_SHOWN],
+            weights=sorted({g.weight_name for g in self.graphs if g.weight_name})[:_SHOWN],
+            direction=self.directed_reason,
+            joins=self.joins,
+        )
 
     def packs(self) -> set[str]:
         blobs = [t.content for t in (self.node_table, self.subjects_table) if t]
@@ -177,10 +193,11 @@ def open_dataset(files: Files) -> Dataset:
             edges_digest=stored.edges_digest(manifest.directed),
             scan_nodes=partial(packs.scan, stored.nodes),
             load_edges=partial(_load_edges, packs, stored, manifest.directed),
+            stored_range=stored.weight_range,
         )
         for stored in manifest.graphs
     ]
-    return Dataset(graphs, manifest.directed, manifest.digest, files)
+    return Dataset(graphs, manifest.directed, manifest.digest, files, manifest.reading())
 
 
 def _load_edges(packs: Packs, stored: StoredGraph, directed: bool) -> Edges:
