@@ -20,9 +20,9 @@ def ratio(above: Array | float, below: Array) -> Floats:
     return np.asarray(above / (below if below.all() else np.where(below == 0, np.inf, below)))
 
 
-def slices(length: int, values_each: int) -> Iterator[slice]:
+def slices(length: int, values_each: int, at_once: int = _VALUES_AT_ONCE) -> Iterator[slice]:
     """Runs short enough that working arrays stay small."""
-    step = max(1, _VALUES_AT_ONCE // max(values_each, 1))
+    step = max(1, at_once // max(values_each, 1))
     return (slice(start, start + step) for start in range(0, length, step))
 
 

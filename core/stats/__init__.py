@@ -1,17 +1,13 @@
 """Building blocks of every test. P-values travel as natural logs, and NaN means "not tested"."""
 
 from blockmotif.core.stats.contingency.wilks import wilks_test
+from blockmotif.core.stats.design import Design
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
 from blockmotif.core.stats.intervals import difference_interval, ratio_interval, wilson_interval
 from blockmotif.core.stats.local import Decision, LocalTests, Reference, decide
-from blockmotif.core.stats.resampling import (
-    Draws,
-    Resampled,
-    draws_needed,
-    resample,
-    sign_flips,
-)
+from blockmotif.core.stats.regression import Regression, linear_test
+from blockmotif.core.stats.resampling import Resampled, draws_needed, resample
 from blockmotif.core.stats.tails import (
     log_chi2_sf,
     log_f_sf,
@@ -30,9 +26,10 @@ from blockmotif.core.stats.welch import capped_welch_df
 
 __all__ = [
     "Decision",
-    "Draws",
+    "Design",
     "LocalTests",
     "Reference",
+    "Regression",
     "Resampled",
     "adjust",
     "capped_welch_df",
@@ -43,6 +40,7 @@ __all__ = [
     "draws_needed",
     "fisher_test",
     "is_rejected",
+    "linear_test",
     "log_chi2_sf",
     "log_exact_p",
     "log_f_sf",
@@ -55,7 +53,6 @@ __all__ = [
     "resample",
     "score_test",
     "score_variance",
-    "sign_flips",
     "wilks_test",
     "wilson_interval",
 ]

@@ -12,7 +12,8 @@ from blockmotif.core.analyses.motif_test.subjects import guard, paired, squared_
 from blockmotif.core.arrays import Array, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.ties import Model
-from blockmotif.core.stats import Resampled, adjust, draws_needed, resample, sign_flips
+from blockmotif.core.stats import adjust, draws_needed
+from blockmotif.core.stats.old_resampling import Resampled, resample, sign_flips
 from blockmotif.schema.analysis import Measure
 
 _TOO_FEW = 10  # draws as extreme as the data, under which a p-value is worth more draws

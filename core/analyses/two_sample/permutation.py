@@ -12,7 +12,8 @@ import numpy as np
 from blockmotif.core.analyses.two_sample.comparison import Options
 from blockmotif.core.analyses.two_sample.linear import Design
 from blockmotif.core.arrays import Array, Floats
-from blockmotif.core.stats import Draws, Resampled, draws_needed, resample, sign_flips
+from blockmotif.core.stats import draws_needed
+from blockmotif.core.stats.old_resampling import Draws, Resampled, resample, sign_flips
 
 
 def permutation_test(

@@ -27,7 +27,8 @@ from blockmotif.core.analyses.two_sample.weight_guard import weight_guard
 from blockmotif.core.arrays import Floats
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.measures import log_of_means, measure_of
-from blockmotif.core.stats import Draws, adjust, is_rejected
+from blockmotif.core.stats import adjust, is_rejected
+from blockmotif.core.stats.old_resampling import Draws
 
 
 def compare_cohorts(scans_a: Counts, scans_b: Counts, options: Options) -> Comparison:

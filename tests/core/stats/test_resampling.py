@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from blockmotif.core.stats import draws_needed, resample, sign_flips
+from blockmotif.core.stats import draws_needed
+from blockmotif.core.stats.old_resampling import resample, sign_flips
 
 
 def rows(draws, size):

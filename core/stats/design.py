@@ -1,0 +1,203 @@
+"""A design, and the linear model that it gives for the rows that have a value."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, alike
+from blockmotif.core.stats.linear import ROUNDING, LinearModel, orthonormal, unexplained
+
+_VARIANCE_RATIOS = 4.0 ** np.arange(7)  # the weights need only be roughly right
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """value = nuisance x anything + tested x coefficients + error; the null is that these are 0.
+
+    Every array has a row for each observation. Make one with `Design.of`.
+    """
+
+    tested: Floats
+    nuisance: Floats
+    subjects: Ints
+    clusters: Ints
+    levels: Ints | None
+    equal_variances: bool
+    _models: dict[int, LinearModel] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        predictor: ArrayLike,
+        covariates: ArrayLike | None = None,
+        *,
+        factor: bool = False,
+        subjects: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+        equal_variances: bool = False,
+    ) -> "Design":
+        """`predictor` is one or more columns of numbers, or as a `factor` a column of labels.
+
+        An intercept is added to the `covariates`. Rows with equal `subjects` are repeated
+        measures, and rows with equal `clusters` may depend on each other in any way.
+        """
+        levels = _codes(predictor) if factor else None
+        given = np.asarray(predictor, float) if levels is None else indicators(levels)
+        rows = len(given)
+        adjusted_for = [] if covariates is None else [np.asarray(covariates, float)]
+        subjects = np.arange(rows) if subjects is None else _codes(subjects)
+        return cls(
+            tested=given[:, None] if given.ndim == 1 else given,
+            nuisance=np.column_stack([np.ones(rows), *adjusted_for]),
+            subjects=subjects,
+            clusters=subjects if clusters is None else _codes(clusters),
+            levels=levels,
+            equal_variances=equal_variances,
+        )
+
+    def take(self, rows: Bools | Ints) -> "Design":
+        return replace(
+            self,
+            tested=self.tested[rows],
+            nuisance=self.nuisance[rows],
+            subjects=_codes(self.subjects[rows]),
+            clusters=_codes(self.clusters[rows]),
+            levels=None if self.levels is None else self.levels[rows],
+        )
+
+    @cached_property
+    def within(self) -> bool:
+        """Whether a tested term varies within some subject."""
+        first = np.unique(self.subjects, return_index=True)[1]
+        return bool((self.tested != self.tested[first[self.subjects]]).any())
+
+    def models(self, values: Floats) -> Iterator[tuple[Ints, "Design", LinearModel, Floats]]:
+        """Sort the columns of `values` by the model that each needs. NaN is a missing value.
+
+        Yields columns, the design of the rows that they have, its model, and those rows' values.
+        """
+        for columns, design, present in self._by_missing_rows(values):
+            for ratio, some in alike(design.variance_ratios(present)):
+                if (model := design.model(ratio)).estimable:
+                    whole = len(some) == len(columns)
+                    yield columns[some], design, model, present if whole else present[:, some]
+
+    def model(self, ratio: int = 0) -> LinearModel:
+        """`ratio` is one of `variance_ratios`."""
+        if ratio not in self._models:
+            self._models[ratio] = self._mixed_model(ratio) if self.within else self._plain_model()
+        return self._models[ratio]
+
+    def variance_ratios(self, values: Floats) -> Ints:
+        """Each column's mean square between subjects over that within, as a place on a grid."""
+        if not self.within or self._balanced:
+            return np.zeros(values.shape[1], np.int64)
+        mean_squares, matrix = [], np.hstack([self.nuisance, self.tested])
+        for stratum in self._strata:
+            basis = orthonormal(stratum @ matrix)
+            df = stratum.shape[0] - basis.shape[1]
+            if df < 1:
+                return np.zeros(values.shape[1], np.int64)
+            mean_squares.append((unexplained(stratum @ values, basis) ** 2).sum(axis=0) / df)
+        within, between = mean_squares
+        halfway = np.sqrt(_VARIANCE_RATIOS[1:] * _VARIANCE_RATIOS[:-1])
+        return np.asarray((between > halfway[:, None] * within).sum(axis=0))
+
+    def _by_missing_rows(self, values: Floats) -> Iterator[tuple[Ints, "Design", Floats]]:
+        if not np.isnan(values).any():
+            yield np.arange(values.shape[1]), self, values
+            return
+        if self.clusters.max() + 1 == len(values):
+            # Rows that the design cannot tell apart may trade places, which leaves fewer patterns.
+            values = values.copy()
+            for _, rows in alike(_codes(np.hstack([self.nuisance, self.tested]))):
+                values[rows] = np.sort(values[rows], axis=0)
+        present = ~np.isnan(values)
+        for _, columns in alike(_codes(np.packbits(present, axis=0).T)):
+            if (rows := present[:, columns[0]]).sum() > 1:
+                yield columns, self if rows.all() else self.take(rows), values[:, columns][rows]
+
+    def _plain_model(self) -> LinearModel:
+        independent = self.clusters.max() + 1 == len(self.clusters)
+        return LinearModel(
+            tested=self.tested,
+            nuisance=self.nuisance,
+            clusters=self.clusters,
+            intercept=np.ones(len(self.tested)),
+            groups=self._variance_groups,
+            pooled=self.equal_variances and independent,
+        )
+
+    def _mixed_model(self, ratio: int) -> LinearModel:
+        """Generalised least squares with a random intercept for each subject.
+
+        Contrasts within subjects count in full. Subjects' means, which are noisier, count for less
+        (Yates 1940), and not at all if the design is balanced, as they then tell nothing.
+        """
+        whiten, means = self._strata
+        if not self._balanced:
+            sizes = np.bincount(self.subjects)
+            between = (_VARIANCE_RATIOS[ratio] - 1) / sizes.mean()
+            weights = sparse.diags_array(1 / np.sqrt(1 + sizes * between))
+            whiten = sparse.vstack([whiten, weights @ means], format="csr")
+        clusters = self.clusters[whiten.indices[whiten.indptr[:-1]]]
+        kept, clusters = np.unique(clusters, return_inverse=True)
+        intercept = whiten.sum(axis=1)
+        unrelated = self.clusters.max() == self.subjects.max()
+        return LinearModel(
+            tested=whiten @ self.tested,
+            nuisance=whiten @ self.nuisance,
+            clusters=clusters,
+            intercept=intercept * (np.abs(intercept) > ROUNDING),
+            groups=self._variance_groups[kept],
+            pooled=self.equal_variances and self._balanced and unrelated,
+            whiten=whiten,
+        )
+
+    @cached_property
+    def _strata(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Orthonormal rows: Helmert's contrasts within each subject, and the subjects' means."""
+        order, sizes = np.lexsort([*self.tested.T, self.subjects]), np.bincount(self.subjects)
+        contrasts = []
+        for size, members in alike(sizes):
+            rows = order[((np.cumsum(sizes) - sizes)[members, None] + np.arange(size)).ravel()]
+            each = sparse.kron(sparse.eye_array(len(members)), helmert(size), format="csr")
+            contrasts.append(each @ sparse.eye_array(len(order), format="csr")[rows])
+        entries = (self.subjects, np.arange(len(order)))
+        means = sparse.csr_array((1 / np.sqrt(sizes[self.subjects]), entries))
+        return sparse.vstack(contrasts, format="csr"), means
+
+    @cached_property
+    def _balanced(self) -> bool:
+        means = self._strata[1]
+        left = unexplained(means @ self.tested, orthonormal(means @ self.nuisance))
+        return bool(np.abs(left).max() <= ROUNDING * np.abs(self.tested).max())
+
+    @cached_property
+    def _variance_groups(self) -> Ints:
+        """For each cluster its level of the factor; those with several levels are one group."""
+        groups = np.full(self.clusters.max() + 1, -1)
+        if self.levels is not None:
+            groups[self.clusters] = self.levels
+            groups[self.clusters[groups[self.clusters] != self.levels]] = -1
+        return groups
+
+
+def indicators(codes: Ints) -> Floats:
+    """A column for each level but the first."""
+    return np.asarray(codes[:, None] == np.arange(1, codes.max() + 1), float)
+
+
+def helmert(size: int) -> Floats:
+    """Orthonormal rows that each sum to zero."""
+    count = np.arange(1, size)[:, None]
+    rows = (np.arange(size) < count) - count * (np.arange(size) == count)
+    return np.asarray(rows / np.sqrt(count * (count + 1)))
+
+
+def _codes(labels: ArrayLike | Array) -> Ints:
+    return np.unique(labels, axis=0, return_inverse=True)[1].ravel()

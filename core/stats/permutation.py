@@ -1,0 +1,96 @@
+"""The equal-tailed permutation test of each response's studentised statistic, for skew and ties.
+
+The draws are fixed and the data are put in a standard order first, so that a p-value depends only
+on the values and the design, and not on a seed, on the order of subjects or on which side is which.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from blockmotif.core.arrays import Array, Bools, Floats, slices
+from blockmotif.core.stats.linear import ROUNDING, LinearModel, unexplained
+from blockmotif.core.stats.local import LocalTests, Reference
+from blockmotif.core.stats.rearrangement import TOLERANCE, Rearranged, Rearrangements
+
+_DRAWS, _FEWEST_DRAWS = 4096, 512
+_DRAWN_ROWS = 8_000_000  # fewer draws for thousands of subjects, where t itself is right
+_COUNTED, _TAIL = 10, 0.025  # Knijnenburg et al. (2009): with under ten draws beyond, fit the tail
+
+_draws: WeakKeyDictionary[LinearModel, Rearranged] = WeakKeyDictionary()
+
+
+def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> LocalTests:
+    """p = 2 x the share of rearrangements whose t lies as far out on the data's side.
+
+    Where the data lie beyond all that the draws can resolve, the tail is extrapolated. If the draws
+    are all that there are, they have no more to say, and p is 0 so that another test decides. But
+    `discrete` values do end up there by chance, and keep the least p-value that counting gives.
+    """
+    shuffles = Rearrangements(model)
+    complete = shuffles.log_count <= np.log(_DRAWS) + ROUNDING
+    if model not in _draws:
+        _draws[model] = shuffles.others() if complete else _random_draws(shuffles)
+    draws, one_sided = _draws[model], model.terms == 1 and not shuffles.symmetric
+    tests = LocalTests.untested(values.shape[1])
+    for some in slices(values.shape[1], max(draws.x.shape[1], len(values)), 2_000_000):
+        rows = model.rows_of(values[:, some])
+        rows = unexplained(rows, model.z)
+        if model.terms == 1:
+            rows *= np.where((rows * rows * rows).sum(axis=0) < 0, -1, 1)
+        observed = shuffles.observed.statistics(shuffles.residuals(rows), signed=one_sided)[0]
+        rows = rows if complete else _in_order(rows, shuffles)
+        null = draws.statistics(shuffles.residuals(rows), signed=one_sided)
+        if one_sided:
+            null *= np.sign(observed)
+            observed = np.abs(observed)
+        reached = (null >= observed * (1 - TOLERANCE)).sum(axis=0, dtype=np.int16)
+        log_p = np.log((1 + reached) / (1 + len(null)))
+        if complete:
+            beyond = reached <= (1 if shuffles.symmetric else 0)
+            log_p[beyond] = -np.inf
+        else:
+            beyond = reached < _COUNTED
+            power = 2 if one_sided else 1
+            log_p[beyond] = _log_tail(observed[beyond], null[:, beyond], power, model)
+        reference = np.where(beyond, Reference.PERMUTATION_TAIL, Reference.PERMUTATION)
+        tests[some] = LocalTests.of(
+            observed, np.minimum(log_p + one_sided * np.log(2), 0), reference
+        )
+    least = min((model.terms == 1) * np.log(2) - shuffles.log_count, 0)
+    return tests.at_least(np.where(discrete, least, np.nan), Reference.PERMUTATION)
+
+
+def _random_draws(shuffles: Rearrangements) -> Rearranged:
+    model = shuffles.model
+    count = min(max(_DRAWN_ROWS // model.x.size, _FEWEST_DRAWS), _DRAWS)
+    return shuffles.at_random(count, np.random.default_rng(0))
+
+
+def _in_order(rows: Floats, shuffles: Rearrangements) -> Floats:
+    """Sort each column among the rows that the nuisance cannot tell apart."""
+    model = shuffles.model
+    if len(model.groups) < len(rows):
+        return rows
+    if not model.z.size:  # signs are about to be flipped, so they tell nothing
+        rows = np.abs(rows)
+    ordered = rows.copy()
+    for places in shuffles.like_rows:
+        if len(places) > 1:
+            places = places[np.argsort(model.clusters[places])]
+            ordered[places] = np.sort(rows[places], axis=0)
+    return ordered
+
+
+def _log_tail(observed: Array, null: Array, power: int, model: LinearModel) -> Floats:
+    """An exponential tail above the most extreme draws (Weissman 1978; Winkler et al. 2016).
+
+    It is fitted to log(1 + qF/df), on which scale the F distribution's own tail is exponential.
+    """
+    count = int(_TAIL * len(null))
+    top = np.partition(np.ascontiguousarray(null.T), -count - 1, axis=1)[:, -count - 1 :]
+    ratio = model.terms / model.design_df
+    top = np.log1p(ratio * np.maximum(top, 0, dtype=float) ** power)
+    start, scale = top[:, 0], np.maximum(top[:, 1:].mean(axis=1) - top[:, 0], ROUNDING)
+    excess = np.log1p(ratio * observed.astype(float) ** power) - start
+    return np.asarray(np.log((count + 1) / (len(null) + 1)) - excess / scale)
