@@ -82,7 +82,19 @@ class Provenance(Record):
     versions: dict[str, str]
 
 
+class Highlight(Record):
+    """A finding, in words."""
+
+    index: int
+    """Its place in the result's `groups` or `cells`."""
+    connection: str
+    finding: str
+    p_adjusted: float | None
+
+
 class ResultBase(Viewable):
+    highlights: list[Highlight] = []
+    """The 15 strongest findings."""
     notes: list[Note] = []
     data: list[DataUsed] = []
     provenance: Provenance | None = None

@@ -23,7 +23,37 @@ class DegreeCheck(Record):
     """How many were measured. A cohort is sampled, evenly over the order of names."""
 
 
+class BlockSize(Record):
+    block: list[str]
+    side: str | None
+    """`a` or `b` in a comparison."""
+    fewest_nodes: int
+    """In any graph."""
+    most_nodes: int
+
+
+class OddNode(Record):
+    """A node with no counterpart in the blocks that its own is compared with."""
+
+    name: str
+    attribute: str
+    """The one that holds its name."""
+    block: int
+    """Its block's place in `blocks`."""
+
+
+class UnlikeBlocks(Record):
+    """Blocks that are compared, and differ in size: copies, or one block on sides a and b."""
+
+    blocks: list[list[str]]
+    nodes: list[int]
+    odd_nodes: list[OddNode]
+    """The first few, where names tell which they are."""
+
+
 class Checks(Record):
+    block_sizes: list[BlockSize] = []
+    unlike_blocks: list[UnlikeBlocks] = []
     unusual_graphs: list[UnusualGraph] = []
     """Graphs unlike the rest of the cohort. They stay in the analysis."""
     identical_graphs: list[list[str]] = []

@@ -67,7 +67,7 @@ def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
             "groups": groups,
             "unmatched": model.unmatched,
             "tolerance": overall_verdict and records.tolerance_rows(overall_verdict)[0],
-            "checks": check_data([(selected, counts)], unit),
+            "checks": check_data([(selected, counts)], unit, model),
         }
     )
     graphs = decisions.get("wilks_individual", first).graphs
