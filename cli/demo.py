@@ -7,23 +7,11 @@ import click
 
 from blockmotif.cli.connect import connect
 from blockmotif.cli.terminal import echo_paragraph, echo_table
+from blockmotif.schema.example import COHORT, MODEL
 
 if TYPE_CHECKING:
     from blockmotif.schema.motif import MotifResult
     from blockmotif.schema.simulation import SimulationResult
-
-_REGIONS = ["frontal", "parietal", "temporal", "occipital", "insula", "thalamus"]
-_MODEL = {"levels": ["hemisphere", "region"], "repeat": "hemisphere", "between": "mirror"}
-_COHORT = {
-    "kind": "simulation",
-    "model": _MODEL,
-    "blocks": {"labels": {"hemisphere": ["L", "R"], "region": _REGIONS}, "nodes": 50},
-    "probabilities": {"beta": [4, 30]},
-    "variation": {"cell": 0.05, "subject": 0.15},
-    "subjects": 20,
-    "corrupted": 4,
-    "effect": 0.25,
-}
 
 
 @click.command()
@@ -37,10 +25,10 @@ _COHORT = {
 def demo(seed: int, report: Path) -> None:
     """Simulate a cohort with planted asymmetries, and find them through the service."""
     with connect(None) as client:
-        cohort = cast("SimulationResult", client.run(_COHORT, seed=seed))
+        cohort = cast("SimulationResult", client.run(COHORT, seed=seed))
         echo_paragraph(cohort.summary)
         click.echo()
-        result = client.motif_test({"dataset": cohort.dataset}, _MODEL, seed=seed)
+        result = client.motif_test({"dataset": cohort.dataset}, MODEL, seed=seed)
         echo_paragraph(result.summary)
         click.echo()
         _echo_found_beside_planted(result, set(cohort.untied_groups))

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Callable, Coroutine
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
 from blockmotif.migrations.upgrade import is_current
+from blockmotif.service import cookie
 from blockmotif.service.problems import Refusal
 from blockmotif.store import keys
 from blockmotif.store.handle import Store
@@ -41,6 +44,10 @@ class Gate:
             if owner := keys.owner_of(self._store.database, key):
                 return owner
             raise Refusal(401, "This key is unknown or revoked. Ask for a new one.", _CHALLENGE)
+        remembered = request.cookies.get(cookie.NAME)
+        if remembered and (owner := keys.owner_of(self._store.database, remembered)):
+            cookie.require_own_origin(request)
+            return owner
         if not self._on_loopback or keys.any_key_made(self._store.database):
             detail = "Send `Authorization: Bearer KEY`. `blockmotif keys create NAME` makes a key."
             raise Refusal(401, detail, _CHALLENGE)
@@ -73,12 +80,26 @@ class GuardedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             service, bearer = request.app.state.service, await BEARER(request)
             key = bearer.credentials if bearer else None
-            request.state.owner = await run_in_threadpool(service.gate.admit, request, key)
+            try:
+                request.state.owner = await run_in_threadpool(service.gate.admit, request, key)
+            except Refusal as refusal:
+                if refusal.status_code == 401 and not key and _is_browsing(request):
+                    return _to_sign_in(request)
+                raise
             # A route that declares its body has it held in memory; an upload streams.
             limit = MAX_JSON_BYTES if self.body_field else service.store.settings.max_upload_bytes
             return await handle(_limited(request, limit))
 
         return guarded
+
+
+def _is_browsing(request: Request) -> bool:
+    return request.method == "GET" and request.headers.get("accept", "").startswith("text/html")
+
+
+def _to_sign_in(request: Request) -> Response:
+    wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
+    return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", 303)
 
 
 def _limited(request: Request, limit: int) -> Request:

@@ -12,13 +12,13 @@ from fastapi_offline import FastAPIOffline
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from blockmotif.migrations.upgrade import migrate
-from blockmotif.service import openapi
+from blockmotif.service import openapi, pages
 from blockmotif.service.access import Gate
 from blockmotif.service.calls import Service
 from blockmotif.service.middleware import Observe
 from blockmotif.service.problems import answer_with_problems
 from blockmotif.service.renderer import Renderer
-from blockmotif.service.routes import datasets, health, jobs, models, results
+from blockmotif.service.routes import datasets, health, jobs, matrix, models, results
 from blockmotif.service.waiting import Waiters
 from blockmotif.service.webhooks import Notifier
 from blockmotif.store.handle import Store
@@ -51,7 +51,7 @@ def create_app(settings: Settings | None = None, *, on_loopback: bool = False) -
     app.state.watchers = [app.state.service.waiters]
     if settings.webhook_hosts:
         app.state.watchers.append(Notifier(store))
-    for routes in (datasets, models, jobs, results, health):
+    for routes in (datasets, matrix, models, jobs, results, health, pages):
         app.include_router(routes.router)
     app.add_middleware(Observe)
     answer_with_problems(app)

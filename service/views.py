@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from blockmotif.core.context import Outcome
+    from blockmotif.core.dataset import Dataset as Graphs
 
 File = tuple[bytes, str]
 """Content, and its media type."""
@@ -88,11 +89,16 @@ def report(store: Store, job: OwnedJob) -> str:
 
 def preview(store: Store, dataset: Entry, request: PreviewRequest) -> str:
     from blockmotif.core.analyses.preview import preview_model
+
+    graphs = open_read(store, dataset)
+    return preview_model(request, graphs, store.settings.limits).model_dump_json()
+
+
+def open_read(store: Store, dataset: Entry) -> "Graphs":
     from blockmotif.core.io.datasets import open_dataset
 
     entries.result(store, dataset)  # refuses a dataset that has not been read, with the reason
-    graphs = open_dataset(store.files(dataset.id))
-    return preview_model(request, graphs, store.settings.limits).model_dump_json()
+    return open_dataset(store.files(dataset.id))
 
 
 def _select(store: Store, job: OwnedJob, rows: Rows) -> "pl.DataFrame":

@@ -19,7 +19,7 @@ FigureFormat = Literal["png", "svg"]
 # Should a label ever slip past escaping, it can still run nothing and fetch nothing.
 INERT = {
     "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
-    "base-uri 'none'; form-action 'none'; sandbox"
+    "base-uri 'none'; form-action 'none'; sandbox allow-same-origin allow-downloads"
 }
 
 router = openapi.guarded_router("/v1/jobs/{id}", "results", 404, 409)

@@ -138,7 +138,7 @@ def test_the_docs_page_works_offline_and_takes_the_key(deployed_api):
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
         page.set_default_timeout(120_000)
         page.route("**", stay_local)
-        page.goto(api.url)
+        page.goto(f"{api.url}/docs")
         page.get_by_role("button", name="Authorize", exact=True).click()
         page.locator(".modal-ux input").fill(api.key)
         page.get_by_role("button", name="Apply credentials").click()

@@ -1,0 +1,180 @@
+"""From a question in plain words to a job's spec. What it leaves unsaid, the service decides."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+
+from blockmotif.schema.datasets import AttributeValues
+from blockmotif.schema.errors import InputError
+from blockmotif.service.pages import labels
+from blockmotif.service.pages.form import as_written
+from blockmotif.service.pages.study import Json, Study
+
+_ACROSS = {"mirror": "Test them as mirror images too", "free": "Leave them untested"}
+
+
+@dataclass(frozen=True)
+class Question:
+    title: str
+    hint: str
+    ask: Callable[[Study], Json]
+
+
+def symmetry(study: Study) -> Json:
+    model = _mirror_model(study)
+    study.form.fold()
+    model["between"] = study.form.menu("across", "Connections across the sides", _ACROSS)
+    study.narrow(model["levels"])
+    name = "{} by {}".format(*model["levels"])
+    return {"kind": "motif_test", "data": study.selection, "model": model, "name": name}
+
+
+def _mirror_model(study: Study) -> Json:
+    study.split_names()
+    offered = {
+        name: label
+        for name, label in study.node_labels.items()
+        if labels.is_whole(label) and label.distinct <= 20
+    }
+    if not offered or len(study.node_labels) < 2:
+        raise InputError(
+            "This question needs two labels for each node: its side and its region. Upload the "
+            "files again with a table of node labels, or ask “Find the structure”."
+        )
+    options, default = labels.described(offered), labels.side_label(offered)
+    side = study.form.menu("side", "The side is given by", options, default, resets=True)
+    label = offered[side]
+    sides = label.values if label.distinct == 2 else _two_values(study, label, "Side")
+    study.keep("nodes", side, list(sides))
+    levels = [side, study.regions("Pair the sides up by", [side])]
+    return {"levels": levels, "repeat": [side], "between": "mirror"}
+
+
+def _two_values(study: Study, label: AttributeValues, noun: str) -> tuple[str, str]:
+    first, second = labels.sides_in(label) or label.values[:2]
+    a = study.form.menu("a", noun, as_written(label.values), first)
+    rest = as_written(value for value in label.values if value != a)
+    return a, study.form.menu("b", "against", rest, second)
+
+
+def comparison(study: Study) -> Json:
+    study.split_names()
+    ways = _ways_to_divide(study)
+    what, _, name = study.form.menu("by", "Compare by", ways, resets=True).partition(":")
+    if what == "dataset":
+        a, b = "this", study.others[name]
+    else:
+        offered = study.node_labels if what == "nodes" else study.graph_labels
+        a, b = _two_values(study, offered.get(name) or study.graph_names, "Group")
+        study.keep(what, name, [a, b])
+    blocks = study.blocks([name] if what == "nodes" else [])
+    covariates = study.covariates([name]) if what == "graphs" else []
+    study.form.fold()
+    spec = {"kind": "two_sample", "blocks": blocks, "covariates": covariates}
+    if len(study.description.graphs) > 2:
+        spec["measure"] = study.measure()
+    if study.form.ticks("scale", "Overall density", {"fit": "Allow for a difference in it"}):
+        spec["scale"] = "fit"
+    study.narrow(blocks)
+    first, second = deepcopy(study.selection), deepcopy(study.selection)
+    if what == "dataset":
+        second["dataset"] = name
+        second.pop("graphs", None)
+    else:
+        first[what][name], second[what][name] = [a], [b]
+    title = f"against {b}" if what == "dataset" else f"{a} against {b}"
+    return spec | {"a": first, "b": second, "name": title}
+
+
+def _ways_to_divide(study: Study) -> dict[str, str]:
+    def few(offered: labels.Labels) -> dict[str, str]:
+        return labels.described({name: v for name, v in offered.items() if v.distinct <= 20})
+
+    ways = {f"graphs:{name}": words for name, words in few(study.traits).items()}
+    if len(study.description.graphs) > 1:
+        ways["graphs:name"] = "One network against another"
+    ways |= {f"dataset:{key}": f"The dataset {name}" for key, name in study.others.items()}
+    ways |= {
+        f"nodes:{name}": f"Nodes, by {words}" for name, words in few(study.node_labels).items()
+    }
+    if not ways:
+        raise InputError("There is nothing to compare this network with. Upload another one.")
+    return ways
+
+
+def association(study: Study) -> Json:
+    if not (traits := study.traits):
+        raise InputError(
+            "This question needs something known of each subject, such as age. Upload the files "
+            "again with a table of subjects."
+        )
+    number = next((name for name, label in traits.items() if labels.is_number(label)), None)
+    predictor = study.form.menu("with", "What changes with", labels.described(traits), number)
+    covariates = study.covariates([predictor])
+    study.split_names()
+    blocks = study.blocks()
+    study.form.fold()
+    measure = study.measure()
+    study.narrow(blocks)
+    return {
+        "kind": "association",
+        "data": study.selection,
+        "blocks": blocks,
+        "predictor": predictor,
+        "covariates": covariates,
+        "measure": measure,
+        "name": f"changes with {predictor}",
+    }
+
+
+def discovery(study: Study) -> Json:
+    study.split_names()
+    few = {name: label for name, label in study.node_labels.items() if label.distinct <= 20}
+    options = {"": "Nothing: use the connections alone"} | labels.described(few)
+    hint = "The blocks that are found will keep to a label that you already trust."
+    known = study.form.menu("within", "Start from", options, hint=hint)
+    within = [known] if known else []
+    study.form.fold()
+    study.narrow(within)
+    return {"kind": "discovery", "data": study.selection, "within": within, "name": "structure"}
+
+
+def sample_size(study: Study) -> Json:
+    designs = {"two_sample": "Two groups differ", "motif_test": "The sides differ"}
+    design = study.form.menu("design", "The study should show that", designs, resets=True)
+    if design == "motif_test":
+        model = _mirror_model(study)
+    else:
+        study.split_names()
+        model = {"levels": study.blocks()}
+    hint = "The smallest change in one connection that you would not want to miss."
+    percent = study.form.number("effect", "Size of the change, in %", "10", hint=hint) or 10
+    study.form.fold()
+    study.narrow(model["levels"])
+    return {
+        "kind": "power_study",
+        "data": study.selection,
+        "design": design,
+        "model": model,
+        "effects": [percent / 100],
+        "name": f"subjects for a change of {percent:g}%",
+    }
+
+
+QUESTIONS = {
+    "sides": Question("Are the sides alike?", "Left against right, region by region", symmetry),
+    "groups": Question("Do these groups differ?", "Two cohorts, or two networks", comparison),
+    "trait": Question("What changes with age?", "Or with any score or trait", association),
+    "structure": Question("Find the structure", "Blocks and repeats, without labels", discovery),
+    "subjects": Question("How many subjects?", "With these data as the pilot", sample_size),
+}
+TITLES = {
+    "motif_test": QUESTIONS["sides"].title,
+    "two_sample": QUESTIONS["groups"].title,
+    "association": "What changes with a trait?",
+    "discovery": QUESTIONS["structure"].title,
+    "power_study": QUESTIONS["subjects"].title,
+    "model_selection": "Which model fits best?",
+    "simulation": "Simulate networks",
+}
+"""By the kind of job."""
