@@ -11,7 +11,7 @@ import pytest
 
 from support.shared import ROOT, data_path, unavailable
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 SET_UP = ("make ", "pip install", "blockmotif serve")
 
 # With -f, curl fails on an error status; with -e, jq fails on a missing field.
@@ -23,9 +23,9 @@ STRICT = 'set -eo pipefail\ncurl() { command curl -f "$@"; }\njq() { command jq 
     [
         ("README.md", "sh", "12 of 48 tested groups", "asymmetry/report.html"),
         ("README.md", "python", "KC", "larva.html"),
-        ("docs/walkthrough.md", "sh", '"unit": "subject"', "asymmetries.csv"),
-        ("docs/walkthrough.md", "python", "equivalent", "rejections.png"),
-        ("docs/command-line.md", "sh", '"unit": "edge"', "strains/tables/cells.csv"),
+        ("docs/guide/walkthrough.md", "sh", '"unit": "subject"', "asymmetries.csv"),
+        ("docs/guide/walkthrough.md", "python", "equivalent", "rejections.png"),
+        ("docs/reference/command-line.md", "sh", '"unit": "edge"', "strains/tables/cells.csv"),
     ],
 )
 def test_the_commands_of_a_page_run(page, language, printed, written, embedded_api, tmp_path):

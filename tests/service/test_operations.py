@@ -65,7 +65,9 @@ def test_without_redis_work_is_accepted_and_runs_later(deployed_api):
 
 
 def test_the_manual_has_every_setting_and_endpoint(embedded_api):
-    operations, api = ((ROOT / "docs" / name).read_text() for name in ("operations.md", "api.md"))
+    operations, api = (
+        (ROOT / "docs" / name).read_text() for name in ("guide/operations.md", "reference/api.md")
+    )
     paths = embedded_api.get("/openapi.json").json()["paths"]
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in operations] == []
     assert [path for path in paths if f"{path}`" not in api] == []

@@ -56,7 +56,7 @@ def hemispheres(dataset, **fields):
 
 def test_the_documented_day_and_night_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs/two-sample-tests.md").read_text(), {}
+    page, names = (ROOT / "docs/reference/two-sample-tests.md").read_text(), {}
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
     plain, adjusted = names["plain"], names["adjusted"]
     assert all(cell.rejected for cell in plain.cells)
