@@ -4,12 +4,10 @@ import json
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast
 from urllib.parse import quote
 
-from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from blockmotif.client.connection import Connection
@@ -103,9 +101,8 @@ class Client:
 
     def result(self, job: Job | str) -> JobResult:
         job = self.wait(self.job(job) if isinstance(job, str) else job)
-        response = self._connection.request("GET", f"{_path(job)}/result")
-        result = _results().validate_json(response.content)
-        return result.with_views(RemoteViews(self._connection, _path(job)))
+        views = RemoteViews(self._connection, _path(job))
+        return views.result().with_views(views)
 
     def views(self, job: Job, kind: Literal["tables", "figures"]) -> list[str]:
         """The names of a finished job's tables or figures."""
@@ -174,8 +171,3 @@ def _path(work: Dataset | Job | str) -> str:
     """A bare id is a job's."""
     collection = "datasets" if isinstance(work, Dataset) else "jobs"
     return f"/v1/{collection}/{quote(work if isinstance(work, str) else work.id, safe='')}"
-
-
-@cache
-def _results() -> TypeAdapter[JobResult]:
-    return TypeAdapter(JobResult)

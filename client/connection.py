@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from typing import Any
+from contextlib import closing
+from typing import IO, Any
 
 import httpx
 from pydantic import ValidationError
@@ -29,20 +30,31 @@ class Connection:
     def close(self) -> None:
         self._http.close()
 
-    def request(self, method: str, path: str, *, wait: int = 0, **content: Any) -> httpx.Response:
+    def request(
+        self,
+        method: str,
+        path: str,
+        *,
+        wait: int = 0,
+        into: IO[bytes] | None = None,
+        **content: Any,
+    ) -> httpx.Response:
+        """A successful answer's body goes `into` that file, if one is given."""
         headers = {"Prefer": f"wait={wait}"} if wait else {}
         if method == "POST":
             headers["Idempotency-Key"] = uuid.uuid4().hex
-        response = self._retry(self._http.build_request(method, path, headers=headers, **content))
+        response = self._retry(
+            self._http.build_request(method, path, headers=headers, **content), into
+        )
         if not response.is_success:
             raise ProblemError(_problem(response))
         return response
 
-    def _retry(self, request: httpx.Request) -> httpx.Response:
+    def _retry(self, request: httpx.Request, into: IO[bytes] | None) -> httpx.Response:
         failing_since: float | None = None
         pause = 0.1
         while True:
-            answer = self._send(request)
+            answer = self._send(request, into)
             if isinstance(answer, httpx.Response) and answer.status_code not in _PASSING:
                 return answer
             failing_since = failing_since or time.monotonic()
@@ -58,9 +70,17 @@ class Connection:
             "Check the address, or start one with `blockmotif serve`."
         ) from answer
 
-    def _send(self, request: httpx.Request) -> httpx.Response | httpx.TransportError:
+    def _send(
+        self, request: httpx.Request, into: IO[bytes] | None
+    ) -> httpx.Response | httpx.TransportError:
         try:
-            response = self._http.send(request)
+            with closing(self._http.send(request, stream=True)) as response:
+                if into and response.is_success:
+                    into.seek(0)
+                    into.truncate()
+                    into.writelines(response.iter_bytes())
+                else:
+                    response.read()
         except httpx.TransportError as error:
             return error
         self._answered = True

@@ -1,9 +1,15 @@
-"""A job's tables, figures and report, fetched when they are asked for."""
+"""A job's result, tables, figures and report, fetched when they are asked for."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import IO
 from urllib.parse import quote
 
+from pydantic import TypeAdapter
+
 from blockmotif.client.connection import Connection
+from blockmotif.schema.jobs import JobResult
+from blockmotif.schema.outline import MEDIA_TYPE, Outline
 
 
 @dataclass(frozen=True)
@@ -11,8 +17,18 @@ class RemoteViews:
     connection: Connection
     job_path: str
 
-    def table(self, name: str, file_format: str) -> bytes:
-        return self._get(f"tables/{quote(name, safe='')}.{file_format}")
+    def result(self) -> JobResult:
+        """Long lists come as Parquet, and are decoded when they are first read."""
+        response = self.connection.request("GET", f"{self.job_path}/result?outline=true")
+        if response.headers.get("Content-Type") != MEDIA_TYPE:
+            return _results().validate_json(response.content)
+        outline = Outline.model_validate_json(response.content)
+        files = {place: self._get(f"result/{place}.parquet") for place in outline.rows}
+        return outline.filled(_results().validate_python(outline.outline), files.__getitem__)
+
+    def table(self, name: str, file_format: str, file: IO[bytes]) -> None:
+        path = f"{self.job_path}/tables/{quote(name, safe='')}.{file_format}"
+        self.connection.request("GET", path, into=file)
 
     def figure(self, name: str, file_format: str) -> bytes:
         return self._get(f"figures/{quote(name, safe='')}.{file_format}")
@@ -22,3 +38,8 @@ class RemoteViews:
 
     def _get(self, view: str) -> bytes:
         return self.connection.request("GET", f"{self.job_path}/{view}").content
+
+
+@cache
+def _results() -> TypeAdapter[JobResult]:
+    return TypeAdapter(JobResult)

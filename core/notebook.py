@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 from pydantic import TypeAdapter
 
@@ -13,7 +13,7 @@ from blockmotif.core.io.datasets import read_dataset
 from blockmotif.core.jobs import run_job
 from blockmotif.core.present.figures import draw_figure
 from blockmotif.core.present.report import render_report
-from blockmotif.core.present.tables import make_table, write_table
+from blockmotif.core.present.tables import scan_table, write_table
 from blockmotif.schema.base import Spec
 from blockmotif.schema.jobs import JobResult, JobSpec
 from blockmotif.schema.model import Preview, PreviewRequest
@@ -28,8 +28,8 @@ _SPECS: TypeAdapter[JobSpec] = TypeAdapter(JobSpec)
 class _LocalViews:
     outcome: Outcome[Any]
 
-    def table(self, name: str, file_format: Any) -> bytes:
-        return write_table(make_table(self.outcome, name), file_format)
+    def table(self, name: str, file_format: Any, file: IO[bytes]) -> None:
+        write_table(scan_table(self.outcome, name), file_format, file)
 
     def figure(self, name: str, file_format: Any) -> bytes:
         return draw_figure(self.outcome, name, file_format)

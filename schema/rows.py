@@ -42,6 +42,11 @@ class Rows(Sequence[Row]):
 
         return frames.from_records(self.kind, self._records or [])
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether the frame can be had without going through records."""
+        return self._records is None or "frame" in vars(self)
+
     def lazy(self) -> "pl.LazyFrame":
         """The frame, of which a stored result reads only what a query needs."""
         return self.frame.lazy()

@@ -1,18 +1,20 @@
 """A result's tables, figures and report, whether they come from a service or from this process."""
 
 import html
+import io
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import IO, TYPE_CHECKING, Any, Protocol, Self
 
 from blockmotif.schema.base import Record
 from blockmotif.schema.errors import InputError
+from blockmotif.schema.outline import json_pieces
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 class Views(Protocol):
-    def table(self, name: str, file_format: str) -> bytes: ...
+    def table(self, name: str, file_format: str, file: IO[bytes]) -> None: ...
 
     def figure(self, name: str, file_format: str) -> bytes: ...
 
@@ -36,7 +38,9 @@ class Viewable(Record):
         """A tidy table, such as `groups` or `cells`."""
         import polars as pl
 
-        return pl.read_parquet(self._source().table(name, "parquet"))
+        file = io.BytesIO()
+        self._source().table(name, "parquet", file)
+        return pl.read_parquet(file.getvalue())
 
     def pandas_table(self, name: str) -> Any:
         import pandas as pd
@@ -45,7 +49,22 @@ class Viewable(Record):
 
     def save_table(self, name: str, path: str | Path) -> None:
         file_format = _format_of(path, "csv", "tsv", "parquet")
-        Path(path).write_bytes(self._source().table(name, file_format))
+        draft = Path(f"{path}.part")  # so that a failure leaves no short table
+        try:
+            with draft.open("w+b") as file:
+                self._source().table(name, file_format, file)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def save_json(self, path: str | Path) -> None:
+        with Path(path).open("wb") as file:
+            file.writelines(json_pieces(self))
+
+    def model_dump_json(self, **options: Any) -> str:
+        if options:
+            return super().model_dump_json(**options)
+        return b"".join(json_pieces(self)).decode()
 
     def save_figure(self, name: str, path: str | Path) -> None:
         Path(path).write_bytes(self._source().figure(name, _format_of(path, "png", "svg")))

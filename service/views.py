@@ -1,19 +1,13 @@
-"""What the renderer's processes make. Only they import the numerical stack.
-
-A result never changes, so it is cached. The route checks that it still exists, and whose it is.
-"""
+"""What the renderer's processes make. Only they import the numerical stack."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import TypeAdapter
-
 from blockmotif.schema.errors import quote_some
-from blockmotif.schema.jobs import JobResult
 from blockmotif.schema.model import PreviewRequest
 from blockmotif.store import entries
 from blockmotif.store.entries import Entry
@@ -51,16 +45,23 @@ def list_tables(store: Store, job: OwnedJob) -> list[str]:
 
 
 def table_page(store: Store, job: OwnedJob, rows: Rows, start: int, size: int) -> bytes:
-    table = _select(store, job, rows)
-    items = table.slice(start, size).write_json()
-    token = json.dumps(str(start + size) if start + size < table.height else None)
-    return f'{{"items":{items},"next_page_token":{token},"total":{table.height}}}'.encode()
+    from blockmotif.core.present.tables import page_of
+
+    page, total = page_of(_table(store, job, rows.table), rows.filters, rows.sort, start, size)
+    token = json.dumps(str(start + size) if start + size < total else None)
+    return f'{{"items":{page.write_json()},"next_page_token":{token},"total":{total}}}'.encode()
 
 
-def table_file(store: Store, job: OwnedJob, rows: Rows, format: Any) -> File:
-    from blockmotif.core.present.tables import TABLE_TYPES, write_table
+def table_file(store: Store, job: OwnedJob, rows: Rows, format: Any, path: Path) -> str:
+    from blockmotif.core.present.tables import TABLE_TYPES, select_rows, write_table
 
-    return write_table(_select(store, job, rows), format), TABLE_TYPES[format]
+    write_table(select_rows(_table(store, job, rows.table), rows.filters, rows.sort), format, path)
+    return TABLE_TYPES[format]
+
+
+def result_file(store: Store, job: OwnedJob, path: Path) -> str:
+    _outcome(store, job).result.save_json(path)
+    return "application/json"
 
 
 def list_figures(store: Store, job: OwnedJob) -> list[str]:
@@ -101,35 +102,17 @@ def open_read(store: Store, dataset: Entry) -> "Graphs":
     return open_dataset(store.files(dataset.id))
 
 
-def _select(store: Store, job: OwnedJob, rows: Rows) -> "pl.DataFrame":
-    from blockmotif.core.present.tables import select_rows
-
-    return select_rows(_table(store, job, rows.table), rows.filters, rows.sort)
-
-
-@lru_cache(maxsize=8)
-def _table(store: Store, job: OwnedJob, name: str) -> "pl.DataFrame":
-    from blockmotif.core.present.tables import make_table
+def _table(store: Store, job: OwnedJob, name: str) -> "pl.LazyFrame":
+    from blockmotif.core.present.tables import scan_table
 
     _require(name, list_tables(store, job), "table")
-    return make_table(_outcome(store, job), name)
+    return scan_table(_outcome(store, job), name)
 
 
-@lru_cache(maxsize=2)
 def _outcome(store: Store, job: OwnedJob) -> "Outcome[Any]":
-    import polars as pl
+    from blockmotif.service.outcomes import open_outcome
 
-    from blockmotif.core.context import Outcome
-
-    entry = entries.get(store, job.owner, "job", job.id)
-    result = _results().validate_json(entries.result(store, entry))
-    names = entries.table_names(store, entry)
-    return Outcome(result, {n: pl.read_parquet(entries.table(store, entry, n)) for n in names})
-
-
-@cache
-def _results() -> TypeAdapter[JobResult]:
-    return TypeAdapter(JobResult)
+    return open_outcome(store, job.owner, job.id)
 
 
 def _require(name: str, names: Collection[str], noun: str) -> None:

@@ -32,7 +32,8 @@ def end(
         return
     connection.execute(tasks.delete().where(tasks.c.job_id == job_id))
     if status != "succeeded":
-        garbage.condemn(connection, ended.output_id)
+        for folder in {job_id, ended.output_id}:
+            garbage.condemn(connection, folder)
         problem = input_problem(job_id, error.detail if error else None)
         for reader in unfinished_readers(connection, job_id):
             end(connection, reader, "failed", problem)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -135,8 +136,7 @@ def delete(store: Store, owner: str, noun: Noun, entry_id: str) -> None:
             )
         end(connection, entry_id, "cancelled")
         connection.execute(jobs.delete().where(jobs.c.id == entry_id))
-        if noun == "dataset":
-            garbage.condemn(connection, entry_id)
+        garbage.condemn(connection, entry_id)
     try:
         store.storage.remove(entry_id)
     except OSError as error:
@@ -144,7 +144,7 @@ def delete(store: Store, owner: str, noun: Noun, entry_id: str) -> None:
 
 
 def result(store: Store, entry: Entry) -> bytes:
-    """A job's result or a dataset's description, as JSON."""
+    """A job's result or its outline, or a dataset's description, as JSON."""
     return _read(store, entry, RESULT)
 
 
@@ -156,9 +156,10 @@ def table_names(store: Store, entry: Entry) -> list[str]:
     return [name.removeprefix(TABLES) for name in names if name.startswith(TABLES)]
 
 
-def table(store: Store, entry: Entry, name: str) -> bytes:
-    """One of those tables, as Parquet."""
-    return _read(store, entry, TABLES + name)
+def table(store: Store, entry: Entry, name: str) -> bytes | Path:
+    """One of those tables, as Parquet. Of a long one the database has only the file's key."""
+    stored = _read(store, entry, TABLES + name)
+    return stored if stored.startswith(b"PAR1") else store.files(entry.id).path(stored.decode())
 
 
 def unfinished_among(store: Store, ids: Collection[str]) -> set[str]:
@@ -167,11 +168,11 @@ def unfinished_among(store: Store, ids: Collection[str]) -> set[str]:
         return {row.id for row in connection.execute(query) if row.status in UNFINISHED}
 
 
-def datasets_among(store: Store, ids: Collection[str]) -> set[str]:
-    """Those that exist, or that an unfinished job is making."""
-    query = sa.select(jobs.c.output_id).where(
-        jobs.c.status.in_(UNFINISHED) | ((jobs.c.kind == DATASET) & (jobs.c.status == "succeeded"))
-    )
+def with_files_among(store: Store, ids: Collection[str]) -> set[str]:
+    """The jobs and datasets that exist, and the datasets that an unfinished job is making."""
+    unfinished = jobs.c.status.in_(UNFINISHED)
+    existing = sa.select(jobs.c.id).where(unfinished | (jobs.c.status == "succeeded"))
+    query = existing.union(sa.select(jobs.c.output_id).where(unfinished))
     with store.database.read() as connection:
         return set(connection.scalars(query)).intersection(ids)
 

@@ -1,4 +1,4 @@
-"""Datasets' files, in a folder or in S3. Each dataset's lie under its id."""
+"""The files of datasets and of large results, in a folder or in S3, each under its id."""
 
 import os
 import shutil

@@ -11,7 +11,6 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from blockmotif.core.context import Context
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.resources import Problem, Progress
 from blockmotif.store.files import open_storage
@@ -20,7 +19,7 @@ from blockmotif.worker import problems
 from blockmotif.worker.context import LeaveJob, WorkerContext
 from blockmotif.worker.messages import Assignment, Failed, Succeeded
 
-Perform = Callable[[Assignment, Context], Succeeded]
+Perform = Callable[[Assignment, WorkerContext], Succeeded]
 
 _MOST_STORED_BYTES = 480 * 2**20  # Postgres sends a value as hexadecimal, in at most 1 GiB
 
@@ -46,7 +45,9 @@ def serve(perform: Perform, warm_up: Iterable[object] = ()) -> None:
                 worker.send(_attempt(perform, assignment, context))
 
 
-def _attempt(perform: Perform, assignment: Assignment, context: Context) -> Succeeded | Failed:
+def _attempt(
+    perform: Perform, assignment: Assignment, context: WorkerContext
+) -> Succeeded | Failed:
     try:
         _keep_scratch()
         return _storable(perform(assignment, context))

@@ -42,7 +42,7 @@ class LeaseWatch:
 
 def tidy_files(store: Store) -> None:
     garbage.collect(store)
-    store.storage.drop_deleted(partial(entries.datasets_among, store))
+    store.storage.drop_deleted(partial(entries.with_files_among, store))
 
 
 def repeat(chore: Callable[[], object], seconds: float) -> None:

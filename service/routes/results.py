@@ -1,20 +1,25 @@
 """A job's result: as JSON, tables, figures and a report."""
 
+from functools import partial
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse
 
 from blockmotif.schema.jobs import JobResult
+from blockmotif.schema.outline import MEDIA_TYPE, Outline
 from blockmotif.schema.resources import Link, Page, TablePage
 from blockmotif.service import openapi, views
 from blockmotif.service.calls import TheCaller, Wait
+from blockmotif.service.downloads import download
 from blockmotif.service.views import OwnedJob, Rows
 from blockmotif.store import entries
+from blockmotif.store.errors import NotFoundError
 
 TableFormat = Literal["csv", "tsv", "parquet"]
 FigureFormat = Literal["png", "svg"]
+PARQUET = "application/vnd.apache.parquet"
 
 # Should a label ever slip past escaping, it can still run nothing and fetch nothing.
 INERT = {
@@ -44,12 +49,42 @@ TheJob = Annotated[OwnedJob, Depends(_job)]
 TheRows = Annotated[Rows, Depends(_rows)]
 
 
-@router.get("/result", response_model=JobResult)
-async def get_result(id: str, caller: TheCaller, wait: Wait) -> Response:
-    """The whole result, with its provenance."""
+@router.get(
+    "/result",
+    response_model=JobResult,
+    responses={200: {"content": {MEDIA_TYPE: {"schema": {"type": "object"}}}}},
+)
+async def get_result(
+    id: str,
+    caller: TheCaller,
+    wait: Wait,
+    outline: Annotated[bool, Query(description="Leave out long lists, if there are any.")] = False,
+) -> Response:
+    """The whole result, with its provenance.
+
+    An outline has a media type of its own. It holds the result as `outline`, and in `rows` the
+    places of the lists that were left empty.
+    """
     entry = await caller.find("job", id, wait)
-    result = await run_in_threadpool(entries.result, caller.store, entry)
-    return Response(result, media_type="application/json")
+    stored = await run_in_threadpool(entries.result, caller.store, entry)
+    if not Outline.within(stored):
+        return Response(stored, media_type="application/json")
+    if outline:
+        return Response(stored, media_type=MEDIA_TYPE)
+    job = OwnedJob(entry.owner, entry.id)
+    write = partial(caller.service.renderer.run, views.result_file, job)
+    return await download(caller.store.settings, write)
+
+
+@router.get("/result/{place}.parquet", response_class=Response, responses=openapi.files(PARQUET))
+async def get_rows(id: str, place: str, caller: TheCaller) -> Response:
+    """A list that the outline leaves out, such as `cells`, with structs for nested records."""
+    entry = await caller.find("job", id)
+    outline = Outline.within(await run_in_threadpool(entries.result, caller.store, entry))
+    if not outline or place not in outline.rows:
+        raise NotFoundError(f"This result's outline does not leave out {place[:100]!r}.")
+    path = await run_in_threadpool(caller.store.files(entry.id).path, outline.rows[place].file)
+    return FileResponse(path, media_type=PARQUET)
 
 
 @router.get("/tables", response_model=Page[Link])
@@ -63,17 +98,15 @@ async def list_tables(job: TheJob, caller: TheCaller) -> dict[str, Any]:
 @router.get(
     "/tables/{name}.{format}",
     response_class=Response,
-    responses=openapi.files(
-        "text/csv", "text/tab-separated-values", "application/vnd.apache.parquet"
-    ),
+    responses=openapi.files("text/csv", "text/tab-separated-values", PARQUET),
 )
 async def download_table(
     job: TheJob, rows: TheRows, format: TableFormat, caller: TheCaller
 ) -> Response:
     """Every row that passes the filters, which are those of the JSON table."""
-    content, media_type = await caller.service.renderer.run(views.table_file, job, rows, format)
+    write = partial(caller.service.renderer.run, views.table_file, job, rows, format)
     headers = {"Content-Disposition": f'attachment; filename="{rows.table}.{format}"'}
-    return Response(content, headers=headers, media_type=media_type)
+    return await download(caller.store.settings, write, headers)
 
 
 @router.get("/tables/{name}", response_model=TablePage)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
@@ -10,14 +10,26 @@ from pydantic import BaseModel
 
 from blockmotif.core.context import Outcome
 from blockmotif.core.present.tables import findings
-from blockmotif.core.present.tables.records import flatten, is_record, required
+from blockmotif.core.present.tables.records import flat, listed_kind, members, numbered, path
 from blockmotif.schema.errors import InputError, quote_some
-from blockmotif.schema.model_selection import ModelSelectionResult
-from blockmotif.schema.motif import MotifResult
+from blockmotif.schema.fields import fields_of
+from blockmotif.schema.model import Cell
+from blockmotif.schema.model_selection import GraphRanking
+from blockmotif.schema.motif import Group
+from blockmotif.schema.notes import Note
 from blockmotif.schema.rows import Rows
-from blockmotif.schema.two_sample import TwoSampleResult
 
-Maker = Callable[[], pl.DataFrame]
+Maker = Callable[[], pl.LazyFrame]
+
+# The tables that come with a list of these records.
+_JOINED: dict[type, dict[str, Callable[[Any], pl.LazyFrame]]] = {
+    Group: {
+        "groups": findings.groups,
+        "cells": findings.group_cells,
+        "tests": findings.group_tests,
+    },
+    GraphRanking: {"graph_scores": findings.graph_scores},
+}
 
 
 def table_names(outcome: Outcome[Any]) -> list[str]:
@@ -25,37 +37,61 @@ def table_names(outcome: Outcome[Any]) -> list[str]:
 
 
 def make_table(outcome: Outcome[Any], name: str) -> pl.DataFrame:
+    return scan_table(outcome, name).collect()
+
+
+def scan_table(outcome: Outcome[Any], name: str) -> pl.LazyFrame:
     makers = _makers(outcome)
     if name not in makers:
         raise InputError(
             f"This result has no table {name!r}; choose from {quote_some(makers, 20)}."
         )
-    return makers[name]().with_columns(pl.when(cs.float().is_finite()).then(cs.float()))
+    return makers[name]().with_columns(
+        pl.when(cs.float().is_finite()).then(cs.float()),
+        cs.integer().cast(pl.Int64),
+        cs.enum().cast(pl.String),
+    )
 
 
 def _makers(outcome: Outcome[Any]) -> dict[str, Maker]:
     result = outcome.result
     makers = dict(_lists(result))
-    if isinstance(result, MotifResult):
-        makers["groups"] = partial(findings.groups, result)
-        makers["cells"] = partial(findings.group_cells, result)
-        makers["tests"] = partial(findings.group_tests, result)
-    if isinstance(result, TwoSampleResult):
-        makers["cells"] = partial(findings.compared_cells, result)
-    if isinstance(result, ModelSelectionResult):
-        makers["graph_scores"] = partial(findings.graph_scores, result)
     if checks := getattr(result, "checks", None):
         makers.update(_lists(checks))
     if sweep := getattr(result, "sweep", None):
-        makers["sweep"] = partial(findings.sweep_steps, sweep)
+        makers["sweep"] = dict(_lists(sweep))["steps"]
         makers["sweep_findings"] = partial(findings.sweep_findings, sweep)
-    return makers | {name: partial(outcome.tables.__getitem__, name) for name in outcome.tables}
+    return makers | {name: partial(_handed_over, outcome, name) for name in outcome.tables}
 
 
-def _lists(record: BaseModel) -> Iterator[tuple[str, Maker]]:
-    for name, field in type(record).model_fields.items():
-        annotation, items = required(field.annotation), getattr(record, name)
-        if get_origin(annotation) in (list, Rows) and items is not None:
-            (kind,) = get_args(annotation)
-            if is_record(kind):
-                yield name, partial(flatten, items, kind)
+def _lists(record: Any) -> Iterator[tuple[str, Maker]]:
+    for name, field in fields_of(type(record)).items():
+        kind = listed_kind(field.annotation)
+        if kind in (None, Note) or (items := getattr(record, name)) is None:
+            continue
+        rows = items if isinstance(items, Rows) else Rows(kind, items)
+        of_cells = name == "cells" and issubclass(kind, Cell)
+        yield name, partial(findings.cells, record, rows) if of_cells else partial(_flat, rows)
+        if kind in _JOINED:
+            yield from ((name, partial(make, record)) for name, make in _JOINED[kind].items())
+            continue
+        for inner, nested in fields_of(kind).items():
+            if member := listed_kind(nested.annotation):
+                owner = name.removesuffix("s")
+                title = inner if of_cells else f"{owner}_{inner}"
+                yield title, partial(_nested, rows, owner, inner, member)
+
+
+def _flat(rows: Rows[Any]) -> pl.LazyFrame:
+    return rows.lazy().select(flat(rows.kind))
+
+
+def _nested(rows: Rows[Any], owner: str, name: str, kind: type[BaseModel]) -> pl.LazyFrame:
+    """The records that each row lists, under that row's number and, if it is a cell, its ends."""
+    ends = [path(pl.col(end)) for end in ("from", "to") if issubclass(rows.kind, Cell)]
+    listed = members(numbered(rows.lazy(), owner).select(owner, *ends, name), name)
+    return listed.select(pl.exclude(name), *flat(kind, pl.col(name)))
+
+
+def _handed_over(outcome: Outcome[Any], name: str) -> pl.LazyFrame:
+    return outcome.tables[name].lazy()

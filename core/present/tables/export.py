@@ -1,7 +1,7 @@
 """Tables as files."""
 
-from io import BytesIO
-from typing import Literal
+from pathlib import Path
+from typing import IO, Literal
 
 import polars as pl
 
@@ -18,16 +18,15 @@ _FORMULA = r"^\s*[=+\-@\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]"
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
-def write_table(table: pl.DataFrame, format: TableFormat) -> bytes:
-    file = BytesIO()
+def write_table(table: pl.LazyFrame, format: TableFormat, file: Path | IO[bytes]) -> None:
+    """Some rows at a time, unless they must be sorted."""
     if format == "parquet":
-        table.write_parquet(file)
+        table.sink_parquet(file)
     else:
-        _without_formulas(table).write_csv(file, separator="," if format == "csv" else "\t")
-    return file.getvalue()
+        _without_formulas(table).sink_csv(file, separator="," if format == "csv" else "\t")
 
 
-def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
+def _without_formulas(table: pl.LazyFrame) -> pl.LazyFrame:
     """Put an apostrophe before any text that a spreadsheet would run."""
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
     runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)

@@ -1,72 +1,80 @@
-"""The tables of groups, cells, scores and thresholds."""
+"""The tables of groups, cells, scores and thresholds, as queries that read only what they need."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
-from blockmotif.core.present.tables.records import flatten
+from blockmotif.core.present.tables.records import flat, members, numbered, path
 from blockmotif.schema.analysis import ResultBase
-from blockmotif.schema.model import Cell
 from blockmotif.schema.model_selection import ModelSelectionResult
 from blockmotif.schema.motif import Group, GroupCell, LocalTest, MotifResult
-from blockmotif.schema.sweep import SweepFinding, SweepResult, SweepStep
-from blockmotif.schema.two_sample import ComparedCell, TwoSampleResult
+from blockmotif.schema.rows import Rows
+from blockmotif.schema.sweep import SweepFinding, SweepResult
 
 _VERDICT = ["p_value", "log10_p", "p_adjusted", "rejected"]
 
 
-def groups(result: MotifResult) -> pl.DataFrame:
+def groups(result: MotifResult) -> pl.LazyFrame:
     """Each group under the name of its first cell, with the test that gives the verdict."""
-    cells = _members(result).group_by("group", maintain_order=True)
-    totals = cells.agg(pl.first("from", "to"), pl.len().alias("cells"), pl.sum("edges", "pairs"))
-    return totals.hstack(flatten(result.groups, Group)).hstack(_verdicts(result))
-
-
-def group_cells(result: MotifResult) -> pl.DataFrame:
-    cells = _members(result).with_columns(density=_density(""))
-    about = flatten(result.groups, Group).select("part", "status", "estimate")
-    about = about.hstack(_verdicts(result).select(_VERDICT))
-    members = [cell for group in result.groups for cell in group.cells]
-    return cells.hstack(about[cells["group"]]).hstack(_by_level(members, result))
-
-
-def group_tests(result: MotifResult) -> pl.DataFrame:
-    run = [(i, *test) for i, group in enumerate(result.groups) for test in group.tests.items()]
-    keys = pl.DataFrame(
-        {"group": [row[0] for row in run], "method": [row[1] for row in run]},
-        {"group": pl.Int64, "method": pl.String},
+    cells = pl.col("cells")
+    return numbered(result.groups.lazy(), "group").select(
+        "group",
+        *(path(cells.list.first().struct[end]) for end in ("from", "to")),
+        cells.list.len().cast(pl.Int64),
+        *(cells.list.eval(pl.element().struct[n]).list.sum().alias(n) for n in ("edges", "pairs")),
+        *flat(Group),
+        *_verdict(result),
     )
-    return keys.hstack(flatten([row[2] for row in run], LocalTest))
 
 
-def compared_cells(result: TwoSampleResult) -> pl.DataFrame:
-    cells = flatten(result.cells, ComparedCell)
-    for side in ("a_", "b_"):
-        place = cells.get_column_index(f"{side}pairs") + 1
-        cells.insert_column(place, _density(side).alias(f"{side}density"))
-    return cells.hstack(_by_level(result.cells, result))
+def group_cells(result: MotifResult) -> pl.LazyFrame:
+    about = ["part", "status", "estimate", *_VERDICT]
+    rows = numbered(result.groups.lazy(), "group").with_columns(_verdict(result))
+    cell = pl.col("cells")
+    return members(rows.select("group", "cells", *about), "cells").select(
+        "group",
+        *flat(GroupCell, cell),
+        _density(cell).alias("density"),
+        *about,
+        *_by_level(result, cell.struct["from"], cell.struct["to"]),
+    )
 
 
-def graph_scores(result: ModelSelectionResult) -> pl.DataFrame:
+def group_tests(result: MotifResult) -> pl.LazyFrame:
+    rows = result.groups
+    tests = [
+        pl.struct(method=pl.lit(method), test=rows.entry("tests", method))
+        for method in result.methods
+    ]
+    run = members(numbered(rows.lazy(), "group").select("group", run=pl.concat_list(tests)), "run")
+    test = pl.col("run").struct["test"]
+    return run.filter(test.is_not_null()).select(
+        "group", pl.col("run").struct["method"], *flat(LocalTest, test)
+    )
+
+
+def cells(result: ResultBase, rows: Rows[Any]) -> pl.LazyFrame:
+    """Each side's density follows its counts."""
+    columns = []
+    for column in flat(rows.kind):
+        columns.append(column)
+        side, _, name = column.meta.output_name().partition("_")
+        if name == "pairs":
+            columns.append(_density(pl.col(side)).alias(f"{side}_density"))
+    return rows.lazy().select(*columns, *_by_level(result, pl.col("from"), pl.col("to")))
+
+
+def graph_scores(result: ModelSelectionResult) -> pl.LazyFrame:
     rows = [(graph.name, *score) for graph in result.graphs for score in graph.bic.items()]
-    return pl.DataFrame(rows, ["graph", "model", "bic"], orient="row")
+    return pl.LazyFrame(rows, ["graph", "model", "bic"], orient="row")
 
 
-def sweep_steps(sweep: SweepResult) -> pl.DataFrame:
-    return flatten(sweep.steps, SweepStep)
-
-
-def sweep_findings(sweep: SweepResult) -> pl.DataFrame:
+def sweep_findings(sweep: SweepResult) -> pl.LazyFrame:
     """A row for each finding and threshold."""
-    thresholds = pl.DataFrame({"threshold": [step.threshold for step in sweep.steps]})
-    rows = flatten(sweep.findings, SweepFinding).join(
-        thresholds, how="cross", maintain_order="left_right"
-    )
-    return rows.with_columns(
-        pl.Series("p_adjusted", [p for f in sweep.findings for p in f.p_adjusted], pl.Float64),
-        pl.Series("effect", [e for f in sweep.findings for e in f.effect], pl.Float64),
-        pl.Series("rejected", [r for f in sweep.findings for r in f.rejected], pl.Boolean),
-    )
+    thresholds = pl.lit([step.threshold for step in sweep.steps], pl.List(pl.Float64))
+    by_step = ["threshold", "p_adjusted", "effect", "rejected"]
+    rows = sweep.findings.lazy().with_columns(threshold=thresholds)
+    return members(rows.select(*flat(SweepFinding), *by_step), *by_step)
 
 
 def levels_of(result: ResultBase) -> list[str]:
@@ -76,28 +84,22 @@ def levels_of(result: ResultBase) -> list[str]:
     return levels
 
 
-def _members(result: MotifResult) -> pl.DataFrame:
-    group = [index for index, each in enumerate(result.groups) for _ in each.cells]
-    cells = flatten([cell for each in result.groups for cell in each.cells], GroupCell)
-    return cells.insert_column(0, pl.Series("group", group, pl.Int64))
+def _verdict(result: MotifResult) -> list[pl.Expr]:
+    return [
+        column.fill_null(False) if column.meta.output_name() == "rejected" else column
+        for column in flat(LocalTest, result.groups.entry("tests", result.methods[0]))
+    ]
 
 
-def _verdicts(result: MotifResult) -> pl.DataFrame:
-    tests = flatten([group.tests.get(result.methods[0]) for group in result.groups], LocalTest)
-    return tests.with_columns(pl.col("rejected").fill_null(False))
+def _density(counts: pl.Expr) -> pl.Expr:
+    return counts.struct["edges"] / counts.struct["pairs"]
 
 
-def _density(prefix: str) -> pl.Expr:
-    return pl.col(f"{prefix}edges") / pl.col(f"{prefix}pairs")
-
-
-def _by_level(cells: Sequence[Cell], result: ResultBase) -> list[pl.Series]:
+def _by_level(result: ResultBase, source: pl.Expr, target: pl.Expr) -> list[pl.Expr]:
     """Where paths have several steps, a column for each, to filter and group by."""
     levels = levels_of(result)
-    ends = {"from": [cell.from_ for cell in cells], "to": [cell.to for cell in cells]}
-    columns = {
-        f"{end}_{level}": [path[depth] for path in paths]
-        for end, paths in ends.items()
+    return [
+        steps.list.get(depth, null_on_oob=True).alias(f"{end}_{level}")
+        for end, steps in {"from": source, "to": target}.items()
         for depth, level in enumerate(levels if len(levels) > 1 else [])
-    }
-    return [pl.Series(name, labels, pl.String) for name, labels in columns.items()]
+    ]

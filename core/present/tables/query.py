@@ -1,4 +1,4 @@
-"""Filter and sort a table by text, as it comes in a query string."""
+"""Filter, sort and page a table by text, as it comes in a query string."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,56 +6,90 @@ import polars as pl
 
 from blockmotif.schema.errors import InputError, quote_some
 
+Filters = Mapping[str, Sequence[str]]
+
 _COMPARISONS = {
-    "lt": pl.Series.lt,
-    "le": pl.Series.le,
-    "gt": pl.Series.gt,
-    "ge": pl.Series.ge,
-    "ne": pl.Series.ne_missing,
+    "lt": pl.Expr.lt,
+    "le": pl.Expr.le,
+    "gt": pl.Expr.gt,
+    "ge": pl.Expr.ge,
+    "ne": pl.Expr.ne_missing,
 }
+_PLACE = "\0place"  # no label holds a NUL
 
 
-def select_rows(
-    table: pl.DataFrame, filters: Mapping[str, Sequence[str]], sort: str | None = None
-) -> pl.DataFrame:
+def select_rows(table: pl.LazyFrame, filters: Filters, sort: str | None = None) -> pl.LazyFrame:
     """Keep the rows that pass every filter.
 
     A column's name keeps rows with any of the values. With `.lt`, `.le`, `.gt`, `.ge` or `.ne`
     after it, it compares. `sort` is a column's name, with `-` before it to descend.
     """
+    schema = table.collect_schema()
+    table = table.filter(_conditions(schema, filters) or True)
+    if not sort:
+        return table
+    order = _column(schema, sort.removeprefix("-"))
+    return table.sort(order, descending=sort[0] == "-", nulls_last=True, maintain_order=True)
+
+
+def page_of(
+    table: pl.LazyFrame, filters: Filters, sort: str | None, start: int, size: int
+) -> tuple[pl.DataFrame, int]:
+    """Some of the rows that `select_rows` gives, and the number of them all.
+
+    The rows are found from the columns that the query names, and only then read whole.
+    """
+    schema = table.collect_schema()
+    conditions = _conditions(schema, filters) or True
+    order = _column(schema, sort.removeprefix("-")) if sort else None
+    total = table.filter(conditions).select(pl.len()).collect().item()
+    if start >= total:
+        return pl.DataFrame(schema=schema), total
+    if not filters and not sort:
+        return table.slice(start, size).collect(), total
+    found = table.with_row_index(_PLACE).filter(conditions)
+    if sort and order is not None:
+        found = found.sort(order, _PLACE, descending=[sort[0] == "-", False], nulls_last=True)
+    places = found.select(_PLACE).slice(start, size).collect().to_series()
+    first, last = places.sort()[[0, -1]]
+    near = table.slice(first, last - first + 1).with_row_index(_PLACE, first)
+    rows = near.filter(pl.col(_PLACE).is_in(places.implode())).collect()
+    return rows.drop(_PLACE)[places.rank("ordinal") - 1], total
+
+
+def _conditions(schema: pl.Schema, filters: Filters) -> list[pl.Expr]:
+    conditions = []
     for key, texts in filters.items():
         name, _, comparison = key.rpartition(".")
-        if key in table.columns or comparison not in _COMPARISONS:
-            column = _column(table, key)
-            table = table.filter(column.is_in(_values(column, texts).implode()))
+        if key in schema or comparison not in _COMPARISONS:
+            conditions.append(
+                _column(schema, key).is_in(_values(key, schema[key], texts).implode())
+            )
         else:
-            for value in _values(_column(table, name), texts):
-                table = table.filter(_COMPARISONS[comparison](table[name], value))
-    if sort:
-        column = _column(table, sort.removeprefix("-"))
-        order = pl.lit(column)
-        table = table.sort(order, descending=sort[0] == "-", nulls_last=True, maintain_order=True)
-    return table
+            column, compare = _column(schema, name), _COMPARISONS[comparison]
+            conditions += [
+                compare(column, pl.lit(value)) for value in _values(name, schema[name], texts)
+            ]
+    return conditions
 
 
-def _column(table: pl.DataFrame, name: str) -> pl.Series:
-    if name not in table.columns:
-        raise InputError(
-            f"The table has no column {name!r}; choose from {quote_some(table.columns, 60)}."
-        )
-    return table[name]
+def _column(schema: pl.Schema, name: str) -> pl.Expr:
+    if name not in schema:
+        raise InputError(f"The table has no column {name!r}; choose from {quote_some(schema, 60)}.")
+    # Counted from the end, since polars reads some of the users' names as patterns.
+    return pl.nth(schema.names().index(name) - len(schema))
 
 
-def _values(column: pl.Series, texts: Sequence[str]) -> pl.Series:
+def _values(name: str, dtype: pl.DataType, texts: Sequence[str]) -> pl.Series:
     given = pl.Series(texts, dtype=pl.String)
-    if column.dtype == pl.Boolean:
+    if dtype == pl.Boolean:
         truths = {"true": True, "false": False}
         values = given.str.to_lowercase().replace_strict(truths, default=None)
         wanted = "true or false"
     else:
-        values = given.cast(column.dtype, strict=False)
-        wanted = "whole numbers" if column.dtype.is_integer() else "numbers"
+        values = given.cast(dtype, strict=False)
+        wanted = "whole numbers" if dtype.is_integer() else "numbers"
     if values.has_nulls():
         wrong = quote_some(given.filter(values.is_null()))
-        raise InputError(f"Column {column.name!r} holds {wanted}, so it cannot match {wrong}.")
+        raise InputError(f"Column {name!r} holds {wanted}, so it cannot match {wrong}.")
     return values

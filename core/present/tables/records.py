@@ -1,52 +1,49 @@
 """Records as flat columns. Types come from the schema, so an empty table has them too."""
 
-from collections.abc import Iterator, Sequence
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from collections.abc import Iterator
+from typing import Any, get_args, get_origin
 
 import polars as pl
-from pydantic import BaseModel
 
 from blockmotif.core.graphs.blocks import PATH_SEPARATOR
-
-_TYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String}
-
-
-def flatten(records: Sequence[BaseModel | None], kind: type[BaseModel]) -> pl.DataFrame:
-    """A nested record's fields take its name as a prefix. Nested lists of records are left out."""
-    return pl.DataFrame(list(_columns(records, kind, "")))
+from blockmotif.schema.fields import fields_of, is_record, required
 
 
-def required(annotation: Any) -> Any:
-    """The type without its `| None`."""
-    if get_origin(annotation) in (Union, UnionType):
-        return next(each for each in get_args(annotation) if each is not NoneType)
-    return annotation
+def flat(kind: Any, record: pl.Expr | None = None, parent: str = "") -> Iterator[pl.Expr]:
+    """The columns of a frame of records, or of one struct column `record`.
 
-
-def is_record(annotation: Any) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, BaseModel)
-
-
-def _columns(records: Sequence[Any], kind: type[BaseModel], parent: str) -> Iterator[pl.Series]:
-    blank = dict.fromkeys(kind.model_fields)
-    rows = [blank if record is None else record.__dict__ for record in records]
-    for key, field in kind.model_fields.items():
-        values = [row[key] for row in rows]
-        name = field.alias or key
-        if parent:
-            name = parent if key == "estimate" else f"{parent}_{name}"
+    A nested record's fields take its name as a prefix. Mappings and most lists are left out.
+    """
+    for key, field in fields_of(kind).items():
+        column = pl.col(key) if record is None else record.struct[key]
+        name = key if not parent else parent if key == "estimate" else f"{parent}_{key}"
         annotation = required(field.annotation)
-        if get_origin(annotation) is Literal:
-            annotation = type(get_args(annotation)[0])
         if is_record(annotation):
-            yield from _columns(values, annotation, name)
-        elif annotation in _TYPES:
-            yield pl.Series(name, values, _TYPES[annotation])
+            yield from flat(annotation, column, name)
         elif annotation == list[str]:
-            yield pl.Series(
-                name, [PATH_SEPARATOR.join(v) if v else None for v in values], pl.String
-            )
+            yield pl.when(column.list.len() > 0).then(path(column)).alias(name)
         elif annotation == list[list[str]]:
-            paths = ["; ".join(map(PATH_SEPARATOR.join, v)) if v else None for v in values]
-            yield pl.Series(name, paths, pl.String)
+            paths = column.list.eval(path(pl.element())).list.join("; ")
+            yield pl.when(column.list.len() > 0).then(paths).alias(name)
+        elif get_origin(annotation) not in (list, dict):
+            yield column.alias(name)
+
+
+def path(steps: pl.Expr) -> pl.Expr:
+    return steps.list.join(PATH_SEPARATOR)
+
+
+def listed_kind(annotation: Any) -> Any:
+    """The record that this is a list of, or None."""
+    annotation = required(annotation)
+    listed = get_args(annotation) if get_origin(annotation) is not dict else ()
+    return listed[0] if listed and is_record(listed[0]) else None
+
+
+def numbered(rows: pl.LazyFrame, name: str) -> pl.LazyFrame:
+    return rows.with_row_index(name).with_columns(pl.col(name).cast(pl.Int64))
+
+
+def members(rows: pl.LazyFrame, *lists: str) -> pl.LazyFrame:
+    """A row for each member of these lists, which are equally long."""
+    return rows.explode(lists, empty_as_null=False, keep_nulls=False)

@@ -7,13 +7,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blockmotif.core.present.tables import make_table, select_rows, table_names, write_table
+from blockmotif.core.present.tables import (
+    make_table,
+    page_of,
+    select_rows,
+    table_names,
+    write_table,
+)
 from blockmotif.schema.errors import InputError
 from support.results import AWKWARD, CASES, case
 
 
+def written(table, kind):
+    file = io.BytesIO()
+    write_table(table.lazy(), kind, file)
+    return file.getvalue()
+
+
 def read_back(table, kind="csv"):
-    text = io.StringIO(write_table(table, kind).decode(), newline="")
+    text = io.StringIO(written(table, kind).decode(), newline="")
     return list(csv.DictReader(text, delimiter="," if kind == "csv" else "\t"))
 
 
@@ -23,7 +35,7 @@ def test_every_table_is_flat_strict_json_and_survives_each_format(name):
     assert names
     for table in (make_table(case(name), each) for each in names):
         json.dumps(table.to_dicts(), allow_nan=False)
-        assert pl.read_parquet(write_table(table, "parquet")).equals(table)
+        assert pl.read_parquet(written(table, "parquet")).equals(table)
         assert len(read_back(table)) == len(read_back(table, "tsv")) == len(table)
 
 
@@ -91,10 +103,10 @@ def test_formulas_become_text_and_numbers_stay_numbers(kind):
 @given(st.lists(st.text("=+-@ \t\r\n\",'1a.", min_size=1), min_size=1))
 def test_any_label_comes_back_whole_and_inert(labels):
     rows = read_back(pl.DataFrame({"label": labels}).with_row_index())
-    for label, written in zip(labels, (row["label"] for row in rows), strict=True):
-        assert written in (label, f"'{label}")
-        if written.lstrip().startswith(tuple("=+-@")):
-            float(written)
+    for label, text in zip(labels, (row["label"] for row in rows), strict=True):
+        assert text in (label, f"'{label}")
+        if text.lstrip().startswith(tuple("=+-@")):
+            float(text)
 
 
 def test_labels_are_kept_exactly_but_for_spreadsheets():
@@ -103,13 +115,14 @@ def test_labels_are_kept_exactly_but_for_spreadsheets():
     assert "'=SUM(A1:A9)" in {row["from_region"] for row in read_back(cells)}
 
 
-TABLE = pl.DataFrame(
+TABLE = pl.LazyFrame(
     {
         "id": [0, 1, 2, 3],
         "to": ["a", "b", "a", "1"],
         "p": [0.5, None, 0.01, 0.2],
         "rejected": [False, False, True, False],
         "to_x.ne": ["u", "v", "v", "u"],
+        "^.*$": [3, 1, 2, 2],
     }
 )
 
@@ -123,13 +136,19 @@ TABLE = pl.DataFrame(
         ({"to.ne": ["a", "b"]}, None, [3]),
         ({"p.ne": ["0.5"]}, None, [1, 2, 3]),
         ({"to_x.ne": ["u"]}, None, [0, 3]),
+        ({"^.*$.lt": ["3"], "to.lt": ["id"]}, "-^.*$", [2, 3, 1]),
+        ({"to": ["c"]}, "p", []),
+        ({}, None, [0, 1, 2, 3]),
         ({}, "p", [2, 3, 0, 1]),
         ({"id.gt": ["0"]}, "-p", [3, 2, 1]),
         ({}, "rejected", [0, 1, 3, 2]),
     ],
 )
 def test_rows_are_filtered_and_sorted(filters, sort, ids):
-    assert select_rows(TABLE, filters, sort)["id"].to_list() == ids
+    assert select_rows(TABLE, filters, sort).collect()["id"].to_list() == ids
+    for start in (0, 1, 10**14):
+        page, total = page_of(TABLE, filters, sort, start, 2)
+        assert (page["id"].to_list(), total) == (ids[start : start + 2], len(ids))
 
 
 @pytest.mark.parametrize(
