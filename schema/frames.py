@@ -17,7 +17,6 @@ from blockmotif.schema.fields import fields_of, is_record, mappings_of, required
 _SCALARS = {bool: pl.Boolean(), int: pl.Int64(), float: pl.Float64(), str: pl.String()}
 
 
-@cache
 def dtype_of(annotation: Any, keys: tuple[str, ...] = ()) -> pl.DataType:
     annotation = required(annotation)
     origin, arguments = get_origin(annotation), get_args(annotation)
@@ -27,9 +26,12 @@ def dtype_of(annotation: Any, keys: tuple[str, ...] = ()) -> pl.DataType:
         return pl.List(dtype_of(arguments[0]))
     if origin is dict:  # Parquet holds no struct without fields
         return pl.Struct(dict.fromkeys(keys, dtype_of(arguments[1]))) if keys else pl.Null()
-    if is_record(annotation):
-        return pl.Struct(_schema(annotation, {}))
-    return _SCALARS[annotation]
+    return _struct(annotation) if is_record(annotation) else _SCALARS[annotation]
+
+
+@cache
+def _struct(kind: type[BaseModel]) -> pl.Struct:
+    return pl.Struct(_schema(kind, {}))
 
 
 def keys_of(dtype: pl.DataType | None) -> list[str]:

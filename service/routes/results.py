@@ -1,6 +1,6 @@
 """A job's result: as JSON, tables, figures and a report."""
 
-from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import Depends, Query, Request, Response
@@ -71,9 +71,8 @@ async def get_result(
         return Response(stored, media_type="application/json")
     if outline:
         return Response(stored, media_type=MEDIA_TYPE)
-    job = OwnedJob(entry.owner, entry.id)
-    write = partial(caller.service.renderer.run, views.result_file, job)
-    return await download(caller.store.settings, write)
+    job, run = OwnedJob(entry.owner, entry.id), caller.service.renderer.run
+    return await download(caller.store.settings, lambda path: run(views.result_file, job, path))
 
 
 @router.get("/result/{place}.parquet", response_class=Response, responses=openapi.files(PARQUET))
@@ -104,7 +103,10 @@ async def download_table(
     job: TheJob, rows: TheRows, format: TableFormat, caller: TheCaller
 ) -> Response:
     """Every row that passes the filters, which are those of the JSON table."""
-    write = partial(caller.service.renderer.run, views.table_file, job, rows, format)
+
+    async def write(path: Path) -> str:
+        return await caller.service.renderer.run(views.table_file, job, rows, format, path)
+
     headers = {"Content-Disposition": f'attachment; filename="{rows.table}.{format}"'}
     return await download(caller.store.settings, write, headers)
 

@@ -65,7 +65,7 @@ def _makers(outcome: Outcome[Any]) -> dict[str, Maker]:
 
 
 def _lists(record: Any) -> Iterator[tuple[str, Maker]]:
-    for name, field in fields_of(type(record)).items():
+    for name, field in fields_of(record.__class__).items():
         kind = listed_kind(field.annotation)
         if kind in (None, Note) or (items := getattr(record, name)) is None:
             continue
