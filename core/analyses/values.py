@@ -1,11 +1,11 @@
 """The table `values`: what was tested, in a row for each subject and cell."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from blockmotif.core.analyses.columns import frame
+from blockmotif.core.analyses.columns import Column, frame
 from blockmotif.core.arrays import Array, Floats, Ints
 from blockmotif.core.graphs.blocks import PATH_SEPARATOR, Counts
 from blockmotif.core.graphs.sliced import cell_slices
@@ -15,9 +15,14 @@ MOST_ROWS = 10_000_000
 
 
 def values_table(
-    sides: Sequence[Counts], values_of: Callable[[Ints], Floats], log_p: Floats, **per_cell: Array
+    sides: Sequence[Counts],
+    values_of: Callable[[Ints], Floats],
+    log_p: Floats,
+    per_row: Mapping[str, Sequence[str] | Floats] | None = None,
+    **per_cell: Array,
 ) -> tuple[pl.DataFrame, list[Note]]:
     """`values_of` gives some cells' values, with a row for each row of the sides in turn.
+    `per_row` and `per_cell` are further columns.
 
     Cells in which nobody has a pair are left out. Past `MOST_ROWS` only those of least `log_p`
     stay, and a note says so. Labels are coded and counts narrow, for about 16 bytes a row.
@@ -41,7 +46,9 @@ def values_table(
 
         return counted(read)
 
-    def by_row(labels: Iterable[str]) -> pl.Series:
+    def by_row(labels: Iterable[str] | Floats) -> Column:
+        if isinstance(labels, np.ndarray) and labels.dtype.kind in "fiu":
+            return np.tile(labels, len(cells))
         return _coded(labels, lambda codes: np.tile(codes, len(cells)))
 
     def by_cell(ends: Ints) -> pl.Series:
@@ -54,6 +61,7 @@ def values_table(
         **({"side": by_row(side_names)} if len(sides) > 1 else {}),
         subject=by_row(subject for side in sides for subject in side.subjects),
         graph=by_row(name for side in sides for name in side.names),
+        **{name: by_row(values) for name, values in (per_row or {}).items()},
         **{name: values[cells].repeat(height) for name, values in per_cell.items()},
         **{"from": by_cell(source), "to": by_cell(target)},
         edges=narrow("edges"),

@@ -1,12 +1,14 @@
 """Filter, sort and page a table by text, as it comes in a query string."""
 
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import polars as pl
 
 from blockmotif.schema.errors import InputError, quote_some
 
 Filters = Mapping[str, Sequence[str]]
+Table = TypeVar("Table", pl.DataFrame, pl.LazyFrame)
 
 _COMPARISONS = {
     "lt": pl.Expr.lt,
@@ -26,10 +28,7 @@ def select_rows(table: pl.LazyFrame, filters: Filters, sort: str | None = None) 
     """
     schema = table.collect_schema()
     table = table.filter(_conditions(schema, filters) or True)
-    if not sort:
-        return table
-    order = _column(schema, sort.removeprefix("-"))
-    return table.sort(order, descending=sort[0] == "-", nulls_last=True, maintain_order=True)
+    return _sorted(table, _column(schema, sort.removeprefix("-")), sort) if sort else table
 
 
 def page_of(
@@ -40,21 +39,25 @@ def page_of(
     The rows are found from the columns that the query names, and only then read whole.
     """
     schema = table.collect_schema()
-    conditions = _conditions(schema, filters) or True
-    order = _column(schema, sort.removeprefix("-")) if sort else None
-    total = table.filter(conditions).select(pl.len()).collect().item()
-    if start >= total:
-        return pl.DataFrame(schema=schema), total
     if not filters and not sort:
-        return table.slice(start, size).collect(), total
-    found = table.with_row_index(_PLACE).filter(conditions)
-    if sort and order is not None:
-        found = found.sort(order, _PLACE, descending=[sort[0] == "-", False], nulls_last=True)
-    places = found.select(_PLACE).slice(start, size).collect().to_series()
+        total = table.select(pl.len()).collect().item()
+        return table.slice(min(start, total), size).collect(), total
+    key = [_column(schema, sort.removeprefix("-")).alias("key")] if sort else []
+    found = table.with_row_index(_PLACE).filter(_conditions(schema, filters) or True)
+    order = _sorted(found.select(_PLACE, *key).collect(), pl.col("key"), sort)[_PLACE]
+    places, total = order[start : start + size], len(order)
+    if places.is_empty():
+        return pl.DataFrame(schema=schema), total
     first, last = places.sort()[[0, -1]]
     near = table.slice(first, last - first + 1).with_row_index(_PLACE, first)
     rows = near.filter(pl.col(_PLACE).is_in(places.implode())).collect()
     return rows.drop(_PLACE)[places.rank("ordinal") - 1], total
+
+
+def _sorted(table: Table, key: pl.Expr, sort: str | None) -> Table:
+    if not sort:
+        return table
+    return table.sort(key, descending=sort[0] == "-", nulls_last=True, maintain_order=True)
 
 
 def _conditions(schema: pl.Schema, filters: Filters) -> list[pl.Expr]:

@@ -18,11 +18,13 @@ def test_values_have_a_row_for_each_graph_and_strong_cell(monkeypatch, most_rows
     counts = count(selected, LocalContext(), weights=True)
     both = np.concatenate([counts.weights, -counts.weights])
     log_p = np.array([np.nan, -2, -1, -9, -3, -9])
-    table, notes = values.values_table([counts, counts], lambda some: both[:, some], log_p)
+    table, notes = values.values_table(
+        [counts, counts], lambda some: both[:, some], log_p, {"age": np.tile([7.5, 8.5, 9.5], 2)}
+    )
     paths = counts.blocks.cell_paths()
     assert table.rows() == [
         (
-            *(side, f"s{row // 2}", f"g{row}", *paths[cell][0], *paths[cell][1]),
+            *(side, f"s{row // 2}", f"g{row}", 7.5 + row, *paths[cell][0], *paths[cell][1]),
             *(counts.edges[row, cell], counts.pairs[row, cell], sign * counts.weights[row, cell]),
         )
         for cell in cells
