@@ -1,17 +1,30 @@
 """Each job kind and each format, small and large, through each interface."""
 
 from dataclasses import replace
+from functools import partial
 
-from benchmarks.speed.inputs import MODEL, WRITERS, Shape
+from benchmarks.speed.everyday import FULL_SUITE, MOTIF_TEST
+from benchmarks.speed.inputs import MODEL, WRITERS, Cohort, Shape
 from benchmarks.speed.interfaces import INTERFACES, Spec
-from benchmarks.speed.measure import Bench, timed
-from benchmarks.speed.targets import FULL_SUITE, MOTIF_TEST, Rows
+from benchmarks.speed.matrices import ASSOCIATION, COMPARISON
+from benchmarks.speed.measure import Bench, Rows, timed
 
 HEADER = ["Seconds, small / large", *INTERFACES]
 
 _SMALL = Shape(graphs=8, regions=5, block_size=20, edges=3000)
-_ONE_LARGE = Shape(graphs=1)
+_ONE_LARGE = Shape(graphs=1, edges=100_000)
 _DENSE = replace(_ONE_LARGE, block_size=30)  # 2,100 nodes, for formats that store every pair
+
+
+_PERMUTED = ASSOCIATION | {"covariates": ["age"], "permutations": 999}
+_COHORT_TESTS = {
+    "`association`, three groups": ASSOCIATION | {"predictor": "site", "covariates": ["age"]},
+    "An interaction, in families": ASSOCIATION
+    | {"predictor": ["group", "age"], "cluster": "family"},
+    "`components`": _PERMUTED | {"correction": "components", "threshold": 0.01},
+    "`tfnbs`": _PERMUTED | {"correction": "tfnbs"},
+    "`two_sample` with a `tolerance`": COMPARISON | {"tolerance": 0.2},
+}
 
 
 def _kinds(shape: Shape) -> dict[str, Spec]:
@@ -28,30 +41,43 @@ def _kinds(shape: Shape) -> dict[str, Spec]:
     return {spec["kind"]: spec for spec in specs}
 
 
-def _row(
-    bench: Bench, url: str, name: str, form: str, cases: list[tuple[Shape, Spec]]
-) -> list[str]:
-    times: dict[str, list[str]] = {interface: [] for interface in INTERFACES}
-    for shape, spec in cases:
-        with bench.cohort(shape, form) as files:
-            for interface, through in INTERFACES.items():
-                if shape is cases[0][0]:
-                    through(url, files, spec)  # the first use of a format imports its library
-                seconds, result = timed(lambda: through(url, files, spec))  # noqa: B023
-                files.check(result)
-                times[interface].append(f"{seconds:.2f}")
-    return [name, *(" / ".join(each) for each in times.values())]
+def _row(url: str, name: str, cases: list[tuple[Cohort, Spec]]) -> list[str]:
+    cells = []
+    for interface, through in INTERFACES.items():
+        if interface in ("HTTP", "Core"):
+            through(url, *cases[0])  # the first use of a feature imports its libraries
+        runs = [timed(partial(through, url, files, spec)) for files, spec in cases]
+        for (files, _), (_, result) in zip(cases, runs, strict=True):
+            files.check(result)
+        cells.append(" / ".join(f"{seconds:.2f}" for seconds, _ in runs))
+    return [name, *cells]
 
 
 def kinds(bench: Bench) -> Rows:
-    with bench.service() as (url, _):
+    shapes = _SMALL, Shape(graphs=20)
+    with (
+        bench.service() as (url, _),
+        bench.cohort(shapes[0]) as small,
+        bench.cohort(shapes[1]) as large,
+    ):
         for kind in _kinds(_SMALL):
-            cases = [(shape, _kinds(shape)[kind]) for shape in (_SMALL, Shape())]
-            yield _row(bench, url, f"`{kind}`", "csv", cases)
+            specs = [_kinds(shape)[kind] for shape in shapes]
+            yield _row(url, f"`{kind}`", list(zip([small, large], specs, strict=True)))
+
+
+def cohort_tests(bench: Bench) -> Rows:
+    with (
+        bench.service() as (url, _),
+        bench.matrices(24, 20) as small,
+        bench.matrices(200, 100) as large,
+    ):
+        for name, spec in _COHORT_TESTS.items():
+            yield _row(url, name, [(small, spec), (large, spec)])
 
 
 def formats(bench: Bench) -> Rows:
     with bench.service() as (url, _):
         for form in WRITERS:
             shapes = replace(_SMALL, graphs=1), _DENSE if form in ("txt", "npy") else _ONE_LARGE
-            yield _row(bench, url, f".{form}", form, [(shape, MOTIF_TEST) for shape in shapes])
+            with bench.cohort(shapes[0], form) as small, bench.cohort(shapes[1], form) as large:
+                yield _row(url, f".{form}", [(small, MOTIF_TEST), (large, MOTIF_TEST)])

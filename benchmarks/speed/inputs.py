@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import scipy.io
 import scipy.sparse
+from pydantic import BaseModel
 
 from blockmotif.core.analyses.simulation.sampler import sample_edges
 from blockmotif.core.graphs.blocks import Blocks
@@ -38,18 +39,25 @@ class Cohort:
     graphs: list[Path]
     nodes: Path
     edges: int
-    crossing: int
+    crossing: int | None = None
     """Edges between the hemispheres, over all graphs."""
+    subjects: Path | None = None
 
-    def check(self, result: dict) -> None:
+    def check(self, result: dict | BaseModel) -> None:
         """Compare a result's counts with those taken as the files were written."""
+        if self.crossing is None and isinstance(result, BaseModel):
+            result = {
+                "data": [vars(data) for data in result.data]
+            }  # without a record for each cell
+        elif isinstance(result, BaseModel):
+            result = result.model_dump()
+        if self.crossing is None or result["kind"] not in ("motif_test", "two_sample"):
+            assert sum(data["edges"] for data in result["data"]) == self.edges
+            return
         if result["kind"] == "motif_test":
             cells = [(c, c["edges"]) for group in result["groups"] for c in group["cells"]]
-        elif result["kind"] == "two_sample":
-            cells = [(c, c["a"]["edges"] + c["b"]["edges"]) for c in result["cells"]]
         else:
-            assert result["data"][0]["edges"] == self.edges
-            return
+            cells = [(c, c["a"]["edges"] + c["b"]["edges"]) for c in result["cells"]]
         assert sum(edges for _, edges in cells) == self.edges
         assert sum(edges for c, edges in cells if c["from"][0] != c["to"][0]) == self.crossing
         assert 0 <= result["overall"]["p_value"] <= 1

@@ -1,4 +1,4 @@
-"""From files to a result as plain values, through each interface that users call."""
+"""From files to a result, through each interface that users call."""
 
 import json
 import subprocess
@@ -10,6 +10,7 @@ from benchmarks.speed.inputs import Cohort
 from blockmotif import core
 from blockmotif.cli.processes import BLOCKMOTIF
 from blockmotif.client import Client
+from blockmotif.schema.jobs import JobResult
 
 Spec = dict[str, Any]
 """A job whose selections do not name their dataset yet."""
@@ -27,8 +28,11 @@ def _curl(*arguments: str) -> Any:
     return json.loads(subprocess.check_output([*_CURL, *arguments]))
 
 
-def curl_upload(url: str, graphs: list[Path], nodes: Path, **options: object) -> str:
+def curl_upload(
+    url: str, graphs: list[Path], nodes: Path, subjects: Path | None = None, **options: object
+) -> str:
     fields = [*(f"graphs=@{path}" for path in graphs), f"nodes=@{nodes}"]
+    fields += [f"subjects=@{subjects}"] if subjects else []
     form = [word for field in [*fields, f"options={json.dumps(options)}"] for word in ("-F", field)]
     return _curl(*form, f"{url}/v1/datasets")["id"]
 
@@ -42,27 +46,30 @@ def curl_job(url: str, spec: Spec) -> Spec:
 
 
 def through_http(url: str, cohort: Cohort, spec: Spec) -> Spec:
-    return curl_job(url, about(spec, curl_upload(url, cohort.graphs, cohort.nodes)))
+    return curl_job(
+        url, about(spec, curl_upload(url, cohort.graphs, cohort.nodes, cohort.subjects))
+    )
 
 
-def through_client(url: str, cohort: Cohort, spec: Spec) -> Spec:
+def through_client(url: str, cohort: Cohort, spec: Spec) -> JobResult:
     with Client(url, progress=False) as client:
-        return client.run(about(spec, client.upload(cohort.graphs, cohort.nodes))).model_dump()
+        return client.run(about(spec, client.upload(cohort.graphs, cohort.nodes, cohort.subjects)))
 
 
 def through_command(url: str | None, cohort: Cohort, spec: Spec) -> Spec:
     path = cohort.nodes.with_name("spec.json")
     path.write_text(json.dumps(spec))
     flags = ["--nodes", cohort.nodes, "--spec", path, "--json", "--no-report"]
+    flags += ["--subjects", cohort.subjects] if cohort.subjects else []
     command = [*BLOCKMOTIF, "run", *cohort.graphs, *flags, *(["--url", url] if url else [])]
     return json.loads(subprocess.check_output(command, stderr=subprocess.PIPE))
 
 
-def through_core(_: str, cohort: Cohort, spec: Spec) -> Spec:
-    return core.run(about(spec, core.read_dataset(cohort.graphs, cohort.nodes))).model_dump()
+def through_core(_: str, cohort: Cohort, spec: Spec) -> JobResult:
+    return core.run(about(spec, core.read_dataset(cohort.graphs, cohort.nodes, cohort.subjects)))
 
 
-INTERFACES: dict[str, Callable[[str, Cohort, Spec], Spec]] = {
+INTERFACES: dict[str, Callable[[str, Cohort, Spec], Spec | JobResult]] = {
     "HTTP": through_http,
     "Client": through_client,
     "Command": through_command,

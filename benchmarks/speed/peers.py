@@ -1,4 +1,4 @@
-"""What blockmotif is compared with: the parse floor, a careful script, and graspologic."""
+"""What blockmotif is compared with: the parse floor, careful scripts, and other packages."""
 
 import json
 import subprocess
@@ -13,16 +13,19 @@ from scipy import sparse, stats
 from benchmarks.speed.inputs import Cohort
 from benchmarks.speed.measure import timed
 
-_ENVIRONMENT = Path(".venv-graspologic")
 
-
-def parse_floor(cohort: Cohort) -> float:
+def parse_floor(cohort: Cohort, **options: object) -> float:
     """The best of polars' ways to parse the files, with nothing else done."""
     ways = [
-        lambda: [pl.read_csv(path) for path in cohort.graphs],
-        lambda: pl.collect_all([pl.scan_csv(path) for path in cohort.graphs]),
+        lambda: [pl.read_csv(path, **options) for path in cohort.graphs],
+        lambda: pl.collect_all([pl.scan_csv(path, **options) for path in cohort.graphs]),
     ]
-    return min(timed(way)[0] for way in ways * 3)
+    if options:  # matrices, which NumPy or one call for all the files may parse sooner
+        ways += [
+            lambda: [np.loadtxt(path, delimiter=",") for path in cohort.graphs],
+            lambda: pl.read_csv(b"".join(path.read_bytes() for path in cohort.graphs), **options),
+        ]
+    return min(timed(way)[0] for way in ways * 2)
 
 
 def script(cohort: Cohort) -> float:
@@ -55,15 +58,25 @@ def _wilks(edges: np.ndarray, pairs: np.ndarray) -> np.ndarray:
 
 
 def graspologic(task: str, *arguments: object) -> tuple[float, int]:
-    """Seconds and peak bytes. It needs an older NumPy, so it gets an environment of its own."""
-    python = _ENVIRONMENT / "bin" / "python"
-    peer = [python, Path(__file__).with_name("graspologic_peer.py")]
-    if not (_ENVIRONMENT / "ready").exists():
+    """Seconds and peak bytes."""
+    measured = _run_peer("graspologic", ["graspologic==3.4.4"], task, *arguments)
+    return measured["seconds"], measured["peak_bytes"]
+
+
+def nilearn(task: str, *arguments: object) -> dict[str, float]:
+    return _run_peer("nilearn", ["nilearn==0.14.1", "bctpy==0.6.1"], task, *arguments)
+
+
+def _run_peer(name: str, packages: list[str], *arguments: object) -> dict:
+    """Peers need other versions of our libraries, so each has an environment of its own."""
+    environment = Path(f".venv-{name}")
+    python = environment / "bin" / "python"
+    peer = [python, Path(__file__).with_name(f"{name}_peer.py")]
+    if not (environment / "ready").exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "-p", sys.executable, _ENVIRONMENT], check=True)
-        install = ["pip", "install", "-p", python, "--compile-bytecode", "graspologic==3.4.4"]
+        subprocess.run([*uv, "venv", "--clear", "-p", sys.executable, environment], check=True)
+        install = ["pip", "install", "-p", python, "--compile-bytecode", *packages]
         subprocess.run([*uv, *install], check=True)
         subprocess.run([*peer, "load"], check=True, capture_output=True)  # fills its caches
-        (_ENVIRONMENT / "ready").touch()
-    measured = json.loads(subprocess.check_output([*peer, task, *map(str, arguments)]))
-    return measured["seconds"], measured["peak_bytes"]
+        (environment / "ready").touch()
+    return json.loads(subprocess.check_output([*peer, *map(str, arguments)]))

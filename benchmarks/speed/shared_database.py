@@ -8,8 +8,7 @@ from statistics import median
 import pytest
 
 from benchmarks.speed.growth import LONG_STUDY
-from benchmarks.speed.measure import Bench, timed
-from benchmarks.speed.targets import Rows
+from benchmarks.speed.measure import Bench, Rows, timed
 from blockmotif.cli.processes import BLOCKMOTIF
 from blockmotif.migrations.upgrade import migrate
 from blockmotif.schema.power_study import PowerStudy

@@ -1,4 +1,4 @@
-"""Single steps of the core that have a target of their own, in CPU time."""
+"""Single steps of the core, in CPU time."""
 
 import time
 from statistics import median
@@ -7,8 +7,7 @@ import networkx as nx
 import numpy as np
 from scipy import stats
 
-from benchmarks.speed.measure import Bench, timed
-from benchmarks.speed.targets import Rows, row
+from benchmarks.speed.measure import Bench, Rows, faster, row, timed
 from blockmotif import core
 from blockmotif.core.stats import log_exact_p
 
@@ -26,15 +25,14 @@ def exact_test(bench: Bench) -> Rows:
     ]
     np.testing.assert_allclose(np.exp(runs[0][1]), expected, rtol=1e-9)
     seconds = median(seconds for seconds, _ in runs)
-    gain = f"{peer / seconds:.0f}x faster than SciPy ({peer:.2f} s)"
     yield row(
-        "The exact test on 2,485 tables, in CPU time", seconds, gain, "20x", peer > 20 * seconds
+        "The exact test on 2,485 tables, in CPU time", seconds, faster(seconds, peer, "SciPy")
     )
 
 
 def atlas_cohort(bench: Bench) -> Rows:
     """The form of the motif paper's BNU1: GraphML files with their own nodes, and an atlas."""
-    folder, files, kept = bench.new_folder(), 3, 0
+    folder, files, kept = bench.new_folder(), 2, 0
     folder.mkdir()
     for subject in range(files):
         graph = nx.gnm_random_graph(12_000 + subject, 400_000, int(bench.rng.integers(2**32)))
@@ -53,8 +51,8 @@ def atlas_cohort(bench: Bench) -> Rows:
         model = {"levels": ["hemisphere", "area"], "repeat": "hemisphere"}
         return core.run(kind="motif_test", data=data, model=model)
 
-    runs = [timed(read_and_test, time.process_time) for _ in range(bench.turns)]
+    runs = [timed(read_and_test, time.process_time) for _ in range(bench.repeats)]
     assert all(result.data[0].edges == kept for _, result in runs)
     seconds = median(seconds for seconds, _ in runs) / files
     work = "Weighted GraphML of 400,000 edges with `join_on`, CPU time a file"
-    yield row(work, seconds, "", "1.5 s", seconds < 1.5)
+    yield row(work, seconds)

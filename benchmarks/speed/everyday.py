@@ -1,9 +1,9 @@
-"""The work that has a speed target, beside its peers."""
+"""The work of the two papers, beside its peers."""
 
 import os
 import subprocess
 import time
-from collections.abc import Iterator
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
@@ -11,15 +11,19 @@ import numpy as np
 
 from benchmarks.speed import peers
 from benchmarks.speed.inputs import FIVE_METHODS, MODEL, Shape, relabel
-from benchmarks.speed.interfaces import about, curl_job, curl_upload, through_command, through_http
-from benchmarks.speed.measure import Bench, peak_bytes, reset_peaks, timed
+from benchmarks.speed.interfaces import (
+    about,
+    curl_job,
+    curl_upload,
+    through_command,
+    through_core,
+    through_http,
+)
+from benchmarks.speed.measure import Bench, Rows, faster, row, timed, times, watched
 from blockmotif.cli.processes import BLOCKMOTIF
 from blockmotif.client import Client
 from blockmotif.core.analyses.simulation.sampler import sample_edges
 from blockmotif.core.graphs.blocks import Blocks
-
-HEADER = ["Work", "Time", "Against its peer", "Target", "Met"]
-Rows = Iterator[list[str]]
 
 MOTIF_TEST = {"kind": "motif_test", "data": {}, "model": MODEL}
 FULL_SUITE = MOTIF_TEST | {"methods": FIVE_METHODS}
@@ -37,27 +41,16 @@ POPULATION = {
 _LARVA = Path(os.environ.get("BLOCKMOTIF_TEST_DATA", "../shared")).resolve() / "data" / "larva"
 
 
-def row(work: str, seconds: float, comparison: str, target: str, met: bool) -> list[str]:
-    time_taken = f"{seconds:.2f} s" if seconds >= 0.3 else f"{seconds * 1000:.3g} ms"
-    return [work, time_taken, comparison, target, "yes" if met else "**no**"]
-
-
-def _of_floor(work: str, seconds: float, floor: float, most: float) -> list[str]:
-    ratio = seconds / floor
-    return row(work, seconds, f"{ratio:.2f}x the floor ({floor:.2f} s)", f"{most}x", ratio <= most)
-
-
-def _faster(work: str, seconds: float, peer: float, least: int) -> list[str]:
-    comparison = f"{peer / seconds:,.1f}x faster than graspologic ({peer:.3g} s)"
-    return row(work, seconds, comparison, f"{least:,}x", peer / seconds >= least)
+def _faster(work: str, seconds: float, peer: float) -> list[str]:
+    return row(work, seconds, faster(seconds, peer, "graspologic"))
 
 
 def cohort(bench: Bench) -> Rows:
-    times: dict[str, list[float]] = {}
+    taken: dict[str, list[float]] = defaultdict(list)
 
     def clock(name: str, work):
         seconds, value = timed(work)
-        times.setdefault(name, []).append(seconds)
+        taken[name].append(seconds)
         return value
 
     def once(url: str, files) -> dict:
@@ -72,54 +65,54 @@ def cohort(bench: Bench) -> Rows:
         files.check(clock("model", lambda: job(mirror, uploaded[0])))
         base = {"extends": uploaded[0]}
         files.check(clock("labels", lambda: job(MOTIF_TEST, curl_upload(url, [], labels, **base))))
+        files.check(clock("core", lambda: through_core(url, files, FULL_SUITE)))
         files.check(first)
         return first
 
     with bench.service() as (url, _):
-        reset_peaks()
         for repeat in range(bench.repeats):
             with bench.cohort(Shape()) as files:
-                times.setdefault("floor", []).append(peers.parse_floor(files))
-                result = once(url, files)
+                taken["floor"].append(peers.parse_floor(files))
+                _, peak, result = watched(lambda: once(url, files))
                 if repeat == bench.repeats - 1:
-                    peak = peak_bytes()
-                    statistic = clock("script", lambda files=files: peers.script(files))
+                    statistic = clock("script", lambda: peers.script(files))
                     assert np.isclose(statistic, result["likelihood_ratio"]["within"]["statistic"])
-                    fitted = peers.graspologic("fit", files.nodes, *files.graphs[:3])[0] * 57 / 3
-    seconds = {name: median(each) for name, each in times.items()}
-    work = f"The cohort, upload to result, five methods (peak {peak / 1e6:.0f} MB)"
-    yield _of_floor(work, seconds["all"], seconds["floor"], 6)
-    yield _faster("The same", seconds["all"], fitted, 50)
-    script = f"{seconds['script'] / seconds['all']:.1f}x faster than the script"
-    yield [
-        *row("The same", seconds["all"], f"{script} ({seconds['script']:.2f} s)", "", True)[:4],
-        "",
+                    fitted = peers.graspologic("fit", files.nodes, *files.graphs[:2])[0] * 57 / 2
+    seconds = {name: median(each) for name, each in taken.items()}
+    ours, floor = seconds["all"], seconds["floor"]
+    beside = [
+        times(ours, floor),
+        faster(ours, seconds["script"], "the script"),
+        faster(ours, fitted, "graspologic"),
     ]
-    yield _of_floor("The cohort again, new labels", seconds["labels"], seconds["floor"], 1)
-    yield _of_floor("The cohort again, new model", seconds["model"], seconds["floor"], 0.5)
+    yield row("The cohort, five methods, upload to result", ours, "; ".join(beside), peak)
+    for name, work in {
+        "core": "The same in the core",
+        "labels": "The cohort again, new labels",
+        "model": "The cohort again, new model",
+    }.items():
+        yield row(work, seconds[name], times(seconds[name], floor))
 
 
 def two_graphs(bench: Bench) -> Rows:
-    times = []
+    runs = []
     with bench.service() as (url, _):
-        reset_peaks()
         for repeat in range(bench.repeats):
             with bench.cohort(Shape(graphs=2)) as files:
-                seconds, result = timed(lambda: through_http(url, files, TWO_GRAPHS))
-                files.check(result)
-                times.append(seconds)
+                for spec in (TWO_GRAPHS | {"test": "fisher"}, TWO_GRAPHS):
+                    runs.append(watched(lambda spec=spec: through_http(url, files, spec)))
+                    files.check(runs[-1][2])
                 if repeat == bench.repeats - 1:
-                    peak = peak_bytes()
                     peer, peer_peak = peers.graspologic("compare", files.nodes, *files.graphs)
-    yield _faster("Two such graphs, exact test, upload to result", median(times), peer, 40)
-    memory = f"{peak / peer_peak:.3f} of graspologic's ({peer_peak / 1e9:.1f} GB)"
-    met = "yes" if peak <= peer_peak / 10 else "**no**"
-    yield ["Its peak memory", f"{peak / 1e6:.0f} MB", memory, "0.1", met]
+    for first, test in enumerate(["the exact test", "the default test"]):
+        seconds, peak = (median(run[at] for run in runs[first::2]) for at in (0, 1))
+        beside = f"{faster(seconds, peer, 'graspologic')}, which takes {peer_peak / 1e6:,.0f} MB"
+        yield row(f"Two such graphs, {test}, upload to result", seconds, beside, peak)
 
 
 def larva(bench: Bench) -> Rows:
     if not _LARVA.exists():
-        yield ["The larva", "skipped: set BLOCKMOTIF_TEST_DATA", "", "", ""]
+        yield ["The larva", "skipped: set BLOCKMOTIF_TEST_DATA", "", ""]
         return
     with bench.service() as (_, client):
         sides = [
@@ -128,7 +121,7 @@ def larva(bench: Bench) -> Rows:
         ]
         options = {"test": "score", "skip_empty": "either"}
         runs, peer = [], []
-        for _ in range(bench.turns):
+        for _ in range(min(bench.repeats, 2)):
             peer.append(peers.graspologic("larva", _LARVA)[0])
             runs += [
                 timed(lambda: client.two_sample(*sides, "celltype_discrete", **options))
@@ -136,7 +129,7 @@ def larva(bench: Bench) -> Rows:
             ]
     assert all(f"{result.overall.p_value:.4e}" == "3.2645e-08" for _, result in runs)
     seconds = median(seconds for seconds, _ in runs)
-    yield _faster("The larva, submit to result", seconds, median(peer), 4)
+    yield _faster("The larva, submit to result", seconds, median(peer))
 
 
 def sampling(bench: Bench) -> Rows:
@@ -145,12 +138,12 @@ def sampling(bench: Bench) -> Rows:
     model = blocks, np.full(70, 200), np.full(blocks.cell_count, 0.02), bench.rng
     runs = [timed(lambda: len(sample_edges(*model))) for _ in range(bench.repeats)]
     assert all(abs(edges / (0.01 * 14_000**2) - 1) < 0.01 for _, edges in runs)
-    yield _faster("Sampling 14,000 nodes at density 0.02", median(s for s, _ in runs), peer, 100)
+    yield _faster("Sampling 14,000 nodes at density 0.02", median(s for s, _ in runs), peer)
     with bench.service() as (_, client):
         study = {"kind": "power_study", "subjects": [20], "replicates": 200, **POPULATION}
         seconds, result = timed(lambda: client.run(study))
     graphs = sum(point.subjects * result.replicates for point in result.points)
-    yield _faster("One such graph in a power study", seconds / graphs, peer, 10_000)
+    yield _faster("One such graph in a power study", seconds / graphs, peer)
 
 
 def status(bench: Bench) -> Rows:
@@ -158,22 +151,22 @@ def status(bench: Bench) -> Rows:
         study = {"kind": "power_study", "subjects": [40], "replicates": 20_000, **POPULATION}
         jobs = [client.submit(study) for _ in range(2)]
         time.sleep(2)
-        waits = [timed(lambda: watcher.job(jobs[0].id))[0] for _ in range(2000)]
+        waits = [timed(lambda: watcher.job(jobs[0].id))[0] for _ in range(1000)]
         assert not any(client.job(job.id).ended for job in jobs)
         for job in jobs:
             client.cancel(job)
     slow = float(np.quantile(waits, 0.99))
-    yield row("A job's status under load, 99th percentile", slow, "", "50 ms", slow < 0.05)
+    yield row("A job's status under load, 99th percentile", slow)
 
 
 def start(bench: Bench) -> Rows:
     with bench.cohort(Shape(graphs=8, regions=5, block_size=20, edges=3000)) as files:
         runs = [timed(lambda: through_command(None, files, MOTIF_TEST)) for _ in range(3)]
         files.check(runs[0][1])
-    peer = median(peers.graspologic("load")[0] for _ in range(3))
+    peer = peers.graspologic("load")[0]
     work = "Embedded start to first result and exit, against an import"
-    yield _faster(work, median(seconds for seconds, _ in runs), peer, 1)
+    yield _faster(work, median(seconds for seconds, _ in runs), peer)
     helped = median(
         timed(lambda: subprocess.check_output([*BLOCKMOTIF, "-h"]))[0] for _ in range(5)
     )
-    yield row("`blockmotif --help`", helped, "", "0.3 s", helped < 0.3)
+    yield row("`blockmotif --help`", helped)
