@@ -1,14 +1,18 @@
 """Where cells lie in the matrix of blocks."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from blockmotif.core.arrays import Array, Ints
 from blockmotif.core.graphs.blocks import Blocks
+
+Paths = Sequence[list[str]] | pl.Series
+
+_JOINT = "\0"  # which no label holds
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,28 @@ class Grid:
     blocks: Blocks
     rows: Ints
     columns: Ints
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """Other names for some labels."""
+    levels: Sequence[str] = ()
 
     @classmethod
-    def of(cls, sources: Sequence[list[str]], targets: Sequence[list[str]], directed: bool) -> Self:
-        blocks = Blocks.in_order(map(tuple, chain(sources, targets)), directed=directed)
-        index = blocks.index
-        rows, columns = (
-            np.array([index[tuple(path)] for path in end]) for end in (sources, targets)
-        )
-        return cls(blocks, rows, columns)
+    def of(
+        cls,
+        sources: Paths,
+        targets: Paths,
+        directed: bool,
+        labels: Mapping[str, str] | None = None,
+        levels: Sequence[str] = (),
+    ) -> Self:
+        ends = [pl.Series(end, dtype=pl.List(pl.String)).list.join(_JOINT) for end in (sources, targets)]
+        paths = (tuple(key.split(_JOINT)) for end in ends for key in end.unique())
+        blocks = Blocks.in_order(paths, directed=directed)
+        keys = pl.Enum([_JOINT.join(path) for path in blocks.paths])
+        rows, columns = (end.cast(keys).to_physical().to_numpy().astype(np.int64) for end in ends)
+        return cls(blocks, rows, columns, labels or {}, levels)
+
+    def label(self, text: str) -> str:
+        return self.labels.get(text, text)
 
     def spread(self, values: Array, blank: object) -> Array:
         """An undirected cell shows on both sides of the diagonal."""

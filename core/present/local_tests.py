@@ -1,218 +1,229 @@
-"""What the views of tests share: a test of each cell or group, and one verdict."""
+"""What the views of tests share: a test of each cell or group, and one verdict.
+
+A result may hold millions of tests. They are counted and ranked as columns, and only the few that
+are shown become objects.
+"""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
 
+from blockmotif.core.present import sweep
+from blockmotif.core.present.drawings import drawings
+from blockmotif.core.present.findings import Claim, Finding, findings_table
 from blockmotif.core.present.grid import Grid
-from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table
+from blockmotif.core.present.measures import Measure, measure_called
+from blockmotif.core.present.parts import Drawing, Table
 from blockmotif.core.present.view import View
-from blockmotif.core.present.words import (
-    EFFECTS,
-    MISSING,
-    counted,
-    listed,
-    number,
-    p_value,
-    percent,
-)
-from blockmotif.schema.model import Cell
-from blockmotif.schema.sweep import SweepResult
+from blockmotif.core.present.words import counted, error_rate, listed, number, p_in_text, p_value
+from blockmotif.schema.analysis import Highlight
+from blockmotif.schema.rows import Rows
 
-_FEWEST_ROWS = 5
+_NAMED, _NEAREST, _HIGHLIGHTS, _MOST_LISTED = 3, 5, 15, 1000
 
 
 class LocalTestsView(View[Any]):
-    noun: ClassVar[str] = "cell"
+    noun: ClassVar[str] = "connection"
     """What one local test is about."""
-    name_lines: ClassVar[int] = 1
+    listed_in: ClassVar[str] = "cells"
+    """The field of the result, and the table, with a row for each local test."""
 
     @abstractmethod
-    def local_tests(self) -> pl.DataFrame: ...
+    def claim(self, record: Any) -> Claim:
+        """Of one of the `rows`."""
 
     @abstractmethod
-    def cells_of(self, index: int) -> list[Cell]: ...
+    def nothing_found(self) -> str:
+        """The headline's opening if no test rejects."""
 
     @abstractmethod
-    def describe(self, row: dict[str, Any]) -> dict[str, str]: ...
+    def design(self) -> str:
+        """What was compared and by which test, as a sentence with no full stop."""
 
     @abstractmethod
-    def lean(self) -> tuple[Any, str, str]: ...
+    def lean(self) -> tuple[pl.Expr, str, str]:
+        """A column of `cells` whose sign gives a finding's direction, and words for + and -."""
 
     @abstractmethod
-    def matrices(self) -> dict[str, pl.Series]: ...
+    def matrices(self) -> dict[str, pl.Expr]:
+        """Columns of `cells` that hold the measure, by title."""
+
+    def test_column(self, name: str) -> pl.Expr:
+        """A field of the test that gives the verdict, in `rows`."""
+        return pl.col(name)
+
+    def cells(self) -> pl.LazyFrame:
+        """A row for each cell, with the `index` of its test."""
+        return self.rows.lazy().with_row_index()
+
+    def remarks(self) -> list[str]:
+        """What this kind adds to the summary."""
+        return []
+
+    def could_not_reject(self) -> bool:
+        notes = (note for note in self.result.notes if note.code == "too_coarse")
+        return any(note.values["tests"] >= self.tested for note in notes)
 
     @property
-    @abstractmethod
-    def correction(self) -> str: ...
+    def signed(self) -> bool:
+        return False
 
     @property
-    @abstractmethod
-    def grid(self) -> Grid: ...
+    def correction(self) -> str:
+        return str(self.spec["correction"])
 
     @property
-    def directed(self) -> bool:
-        return bool(self.result.data[0].directed)
+    def rows(self) -> Rows[Any]:
+        rows: Rows[Any] = getattr(self.result, self.listed_in)
+        return rows
+
+    @property
+    def levels(self) -> list[str]:
+        return list((self.spec.get("model") or {}).get("levels") or self.spec["blocks"])
+
+    @cached_property
+    def measure(self) -> Measure:
+        return measure_called(self.spec["measure"], signed=self.signed)
+
+    @cached_property
+    def grid(self) -> Grid:
+        """Places the rows of `cells`."""
+        sources, targets = self.cells().select("from", "to").collect()
+        return Grid.of(sources, targets, self.names.directed, self.labels, self.levels)
 
     @cached_property
     def tests(self) -> pl.DataFrame:
-        """The local tests that ran, strongest evidence first."""
-        table = self.local_tests()
-        size = (
-            pl.when(pl.col("effect_kind") == "ratio")
-            .then(pl.col("effect").log())
-            .otherwise("effect")
+        """The decision on each of the `rows`."""
+        rows, names = self.rows.lazy(), ("log10_p", "p_adjusted", "statistic", "rejected")
+        near = "tolerance" in rows.collect_schema()
+        return rows.select(
+            *(self.test_column(name).alias(name) for name in names),
+            verdict=pl.col("tolerance").struct["verdict"] if near else pl.lit(None, pl.String),
+        ).with_columns(pl.col("rejected").fill_null(False)).with_row_index().collect()
+
+    @property
+    def tested(self) -> int:
+        return self.tests["log10_p"].count()
+
+    @property
+    def rejected(self) -> int:
+        return int(self.tests["rejected"].sum())
+
+    def strongest(self, most: int, *, rejected: bool = True) -> list[Finding]:
+        """Strongest evidence first: of the tests that reject, or else of all."""
+        kept = self.tests.lazy().filter("rejected" if rejected else pl.col("log10_p").is_not_null())
+        order = [pl.col("log10_p"), -pl.col("statistic").abs(), pl.col("index")]
+        return self.findings_at(kept.sort(order, nulls_last=True).head(most).collect()["index"])
+
+    def findings_at(self, indices: Sequence[int] | pl.Series) -> list[Finding]:
+        places = pl.Series(indices, dtype=pl.UInt32)
+        records = self.rows.records(self.rows.lazy().select(pl.all().gather(places)).collect())
+        tests = self.tests.drop("statistic")[places].to_dicts()
+        return [Finding(claim=self.claim(r), **t) for r, t in zip(records, tests, strict=True)]
+
+    @cached_property
+    def leading(self) -> list[Finding]:
+        """The findings that the summary names: those with a direction before the others."""
+        return sorted(self.strongest(_HIGHLIGHTS), key=lambda each: each.claim.verb != "is")
+
+    def headline(self) -> str:
+        tolerance, among = getattr(self.result, "tolerance", None), counted(self.tested, self.noun)
+        if not self.tested:
+            return f"No {self.noun} could be tested"
+        if tolerance and tolerance.verdict == "equivalent":
+            small = f", though {counted(self.rejected, 'smaller difference')} can be seen"
+            return f"Equivalent to within the tolerance in all {among}{small * bool(self.rejected)}"
+        if self.rejected:
+            share = f"one of {self.rejected:,} findings" if self.rejected > 1 else "the only finding"
+            first = self.leading[0].claim.sentence(doubted=bool(self.doubts()))
+            return f"{first}, {share} in {among}" if self.tested > 1 else first
+        if self.result.overall.rejected:
+            return f"Taken together the {among} differ, but none stands out alone"
+        if self.could_not_reject():
+            return "Inconclusive: these data are too few for this test to find anything"
+        return f"{self.nothing_found()} in {among}"
+
+    def sentences(self) -> Iterator[str]:
+        if not self.tested:
+            reasons = (f"{row['Reason']}: {row['Number']}" for row in self._untested().rows)
+            yield f"The reasons: {listed(reasons)}."
+            yield from self.remarks()
+            return
+        if others := self.leading[1:_NAMED]:
+            yield f"Next, {'; '.join(each.claim.sentence() for each in others)}."
+        yield (
+            f"{self.design()}, {error_rate(self.correction, self.spec['alpha'])} "
+            f"(overall {p_in_text(self.result.overall.log10_p)})."
         )
-        tested = table.filter(pl.col("log10_p").is_not_null())
-        return tested.sort("log10_p", -size.abs(), nulls_last=True, maintain_order=True)
+        yield self.weights_ignored()
+        yield from self.remarks()
+        yield sweep.sentences(self.result.sweep, self.noun)
 
-    def name_cell(self, cell: Cell, show: Callable[[str], str] = str) -> str:
-        source, target = (" ".join(map(show, path)) for path in (cell.from_, cell.to))
-        return f"{source} {'→' if self.directed else '↔'} {target}"
+    def touches(self, blocks: Sequence[list[str]]) -> bool:
+        found = self.tests.filter("rejected")["index"].implode()
+        cells = self.cells().filter(pl.col("index").is_in(found))
+        ends = cells.select(pl.col("from").append(pl.col("to")).unique()).collect()["from"]
+        return any(end in blocks for end in ends.to_list())
 
-    def name_test(self, index: int, show: Callable[[str], str] = str) -> str:
-        """A line for the first cell, and another for what it is tied to."""
-        first, *others = self.cells_of(index)
-        if len(others) > 1:
-            return f"{self.name_cell(first, show)}\nand {len(others):,} tied cells"
-        return "\nvs ".join(self.name_cell(cell, show) for cell in (first, *others))
-
-    def figures(self) -> dict[str, Drawing]:
-        figures = {
-            "rejections": Drawing(
-                "verdicts.rejections",
-                "Where the test rejects",
-                f"Each square is a cell: the pairs of nodes between two blocks. A {self.noun} "
-                "that is not rejected may still hold a difference too small for these data to"
-                " show.",
-            ),
-            "effects": Drawing(
-                "local_tests.effects",
-                "Effect sizes",
-                f"The {self.noun}s with the smallest p-values, strongest evidence first. The "
-                "vertical line is the null. Intervals are not corrected for multiple testing "
-                "or for this choice.",
-            ),
-            "profile": Drawing(
-                "local_tests.profile",
-                "The p-value profile",
-                "Uncorrected p-values in increasing order, on linear axes (left) and with the"
-                " smallest spread out (right). With no true difference they lie along the "
-                "dotted line, or above it where counts are few.",
-            ),
-            "probabilities": Drawing(
-                "fits.probabilities",
-                "Edge probabilities",
-                "Edges over pairs, summed over graphs. White cells have no edges.",
-            ),
-        }
-        if self.result.sweep:
-            figures["sweep"] = Drawing(
-                "sweep.sweep",
-                "How the findings depend on the threshold",
-                "The whole analysis, repeated and corrected at each threshold. Below the "
-                f"counts are the {self.noun}s that are rejected most often.",
+    def highlights(self) -> list[Highlight]:
+        return [
+            Highlight(
+                index=each.index,
+                connection=each.claim.connection,
+                finding=each.claim.finding(),
+                p_adjusted=each.p_adjusted,
             )
-        return figures
+            for each in self.leading
+        ]
 
     def facts(self) -> dict[str, str]:
-        result, tests = self.result, self.tests
+        overall = self.result.overall
         return {
-            "Overall p-value": p_value(result.overall.p_value, result.overall.log10_p),
-            f"{self.noun.capitalize()}s rejected": f"{tests['rejected'].sum():,} of {len(tests):,}",
-            "Independent unit": result.overall.unit,
-            "Subjects": " and ".join(number(each.subjects) for each in result.data),
+            "Findings": f"{self.rejected:,} of {self.tested:,}",
+            "Overall p-value": p_value(overall.p_value, overall.log10_p),
+            "Measure": self.measure.name,
+            "Subjects": " and ".join(number(each.subjects) for each in self.result.data),
+            "Independent unit": overall.unit,
         }
 
-    def strongest(self) -> Table:
-        tests, noun = self.tests, self.noun
-        rejected = int(tests["rejected"].sum())
-        shown = tests.sort("rejected", descending=True, maintain_order=True).head(
-            min(max(rejected, _FEWEST_ROWS), MOST_ROWS)
-        )
-        rows = [
-            {
-                "Cells": self.name_test(row["index"]),
-                **self.describe(row),
-                "p": p_value(row["p_value"], row["log10_p"]),
-                "Adjusted p": p_value(row["p_adjusted"]),
-                "Rejected": "yes" if row["rejected"] else "no",
-                "Near-tie": row.get("tolerance_verdict") or MISSING,
-            }
-            for row in shown.to_dicts()
-        ]
-        note = f"{len(shown):,} of {len(tests):,} tested, by p-value; the table “{noun}s” has all."
-        if kinds := shown["effect_kind"].drop_nulls().unique().sort().to_list():
-            note += (
-                f" The effect is the {listed((EFFECTS[kind].lower() for kind in kinds), word='or')}"
-            )
-            level = percent(1 - self.spec["alpha"])
-            note += (
-                f", with its {level} interval." if shown["effect_low"].is_not_null().any() else "."
-            )
-        title = f"{noun.capitalize()}s with the strongest evidence"
-        return Table(title, rows, {"Cells", "Cell", "Rejected", "Near-tie"}, note)
+    def findings(self) -> Iterator[Table]:
+        whole = f"The table “{self.listed_in}” has all {counted(self.tested, self.noun)}."
+        if self.rejected:
+            shown = self.strongest(_MOST_LISTED)
+            title = counted(self.rejected, "finding") + ", strongest evidence first"
+            note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < self.rejected)
+        else:
+            shown = self.strongest(_NEAREST, rejected=False)
+            title, note = "The smallest p-values", "None of these is a finding. "
+        yield findings_table(title, shown, note + whole, self.spec["alpha"])
+        if self.result.sweep:
+            yield sweep.table(self.result.sweep, self.noun)
 
-    def thresholds(self) -> Table:
-        sweep = self.result.sweep
-        if not sweep:
-            return Table("", [], [])
-        rows = [
-            {
-                sweep.parameter: f"{step.threshold:,g}",
-                "Edges": number(step.edges),
-                "Tested": number(step.tested),
-                "Rejected": number(step.rejected),
-                "Overall p": p_value(step.overall.p_value, step.overall.log10_p),
-            }
-            for step in sweep.steps
-        ]
-        lasting = sum(each.rejected_across for each in sweep.findings)
-        note = (
-            f"Corrected for {counted(len(rows), 'threshold')} as well, the overall p-value is "
-            f"{p_value(sweep.overall.p_value, sweep.overall.log10_p)}, with "
-            f"{counted(lasting, self.noun)} rejected."
-        )
-        return Table("At each threshold", rows, {sweep.parameter}, note)
+    def figures(self) -> dict[str, Drawing]:
+        offered = {
+            "rejections": True,
+            "equivalence": getattr(self.result, "tolerance", None),
+            "effects": True,
+            "values": "values" in self.outcome.tables,
+            "probabilities": True,
+            "profile": True,
+            "sweep": self.result.sweep,
+        }
+        return drawings(*(name for name, has in offered.items() if has), noun=self.noun)
 
-    def untested(self) -> Table:
-        counts = self.table(f"{self.noun}s")["status"].value_counts().sort("status")
-        column = f"{self.noun.capitalize()}s"
+    def left_out(self) -> list[Table]:
+        return [self._untested()]
+
+    def _untested(self) -> Table:
+        status = self.rows.lazy().select("status").collect().filter(self.tests["log10_p"].is_null())
         rows = [
-            {"Reason": status.replace("_", " "), column: number(count)}
-            for status, count in counts.rows()
-            if status != "tested"
+            {"Reason": _REASONS.get(reason, reason.replace("_", " ")), "Number": number(count)}
+            for reason, count in status["status"].value_counts().sort("status").rows()
         ]
         return Table("Not tested", rows, {"Reason"}, "These do not count in the correction.")
 
 
-def sweep_in_words(sweep: SweepResult | None, noun: str) -> str:
-    if not sweep:
-        return ""
-    steps, findings = sweep.steps, sweep.findings
-    sentences = [
-        f"The results so far use the selection's own edge filter. Over {len(steps)} values of "
-        f"`{sweep.parameter}`, the overall test rejects at "
-        f"{sum(step.overall.rejected for step in steps)}; corrected for trying them all, it "
-        f"{'rejects' if sweep.overall.rejected else 'does not reject'}."
-    ]
-    if findings:
-        signs = [
-            {e > 0 for e, r in zip(each.effect, each.rejected, strict=True) if r and e}
-            for each in findings
-        ]
-        sentences.append(
-            f"{noun.capitalize()}s rejected at some threshold: "
-            f"{len(findings):,}; at every one: {sum(all(each.rejected) for each in findings):,}; "
-            "after correcting for the number of thresholds: "
-            f"{sum(each.rejected_across for each in findings):,}."
-        )
-        if reversing := sum(len(each) > 1 for each in signs):
-            sentences.append(f"Rejected in one direction, then in the other: {reversing:,}.")
-    sentences.append(
-        "A threshold picked after seeing these results overstates the evidence; report them all."
-    )
-    return " ".join(sentences)
+_REASONS = {"one_cell": "tied to nothing", "tested": "not by this method"}

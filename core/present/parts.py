@@ -9,6 +9,13 @@ MOST_ROWS = 25
 
 
 @dataclass(frozen=True)
+class Caution:
+    text: str
+    doubt: str = ""
+    """The clause that follows "but" in the headline, if this puts the answer in doubt."""
+
+
+@dataclass(frozen=True)
 class Drawing:
     function: str
     """Such as `fits.model`, in `figures/`. It takes the view, and is imported when it is drawn."""

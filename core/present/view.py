@@ -1,17 +1,19 @@
 """All that is said and drawn of one result. Each kind of job has a subclass, in `kinds/`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 import polars as pl
 
 from blockmotif.core.context import Outcome
-from blockmotif.core.present import checks, notes
-from blockmotif.core.present.parts import Drawing, Table
+from blockmotif.core.present import checks, notes, reading
+from blockmotif.core.present.names import Names, Side
+from blockmotif.core.present.words import listed
+from blockmotif.core.present.parts import Caution, Drawing, Table
 from blockmotif.core.present.tables import make_table
-from blockmotif.schema.analysis import ResultBase
+from blockmotif.schema.analysis import Highlight, ResultBase
 from blockmotif.schema.checks import Checks
 
 Result = TypeVar("Result", bound=ResultBase)
@@ -63,21 +65,66 @@ class View(ABC, Generic[Result]):
         """What was read and not analysed."""
         return []
 
+    def highlights(self) -> list[Highlight]:
+        return []
+
+    def doubts(self) -> list[str]:
+        """A clause for each caution that puts the answer itself in doubt."""
+        return [caution.doubt for caution in self._cautions if caution.doubt]
+
     def cautions(self) -> list[str]:
         """What a reader must not miss. The report sets each in a box."""
-        return checks.cautions(self.checks) if self.checks else []
+        return [caution.text for caution in self._cautions]
+
+    def touches(self, blocks: Sequence[list[str]]) -> bool:
+        """Whether the answer rests on any of these blocks."""
+        return False
+
+    def weights_ignored(self) -> str:
+        if self.spec.get("measure", "density") != "density":
+            return ""
+        return reading.weights_ignored(self.result.data)
+
+    @cached_property
+    def names(self) -> Names:
+        data = self.result.data
+        return Names(self.labels, data[0].directed if data else getattr(self.result, "directed", False))
+
+    @cached_property
+    def sides(self) -> list[Side]:
+        """What `a` and `b` stand for, in a spec that has them."""
+        if "a" not in self.spec:
+            return []
+        by_filters = self.names.selections(self.spec["a"], self.spec["b"])
+        return by_filters or reading.sides(self.result.data, self.names)
+
+    def answer(self) -> str:
+        """The headline, which never states what a caution doubts."""
+        doubts = self.doubts()
+        return self.headline() + (f", but {listed(doubts)}" if doubts else "")
 
     def account(self) -> str:
         """The summary, but for its headline and cautions."""
-        return " ".join(filter(None, [*self.sentences(), *map(notes.sentence, self.result.notes)]))
+        plain = (note for note in self.result.notes if note.code not in notes.CAUTIONS)
+        return " ".join(filter(None, [*self.sentences(), *map(notes.sentence, plain)]))
 
     def with_words(self) -> Result:
         """The result, with every field that holds sentences filled in."""
-        headline = self.headline()
+        answer = self.answer()
         words: dict[str, object] = {
-            "headline": headline,
-            "summary": " ".join([f"{headline}.", self.account(), *self.cautions()]),
+            "headline": answer,
+            "summary": " ".join(filter(None, [f"{answer}.", self.account(), *self.cautions()])),
+            "highlights": self.highlights(),
         }
         if self.checks:
-            words["checks"] = checks.with_words(self.checks)
+            words["checks"] = checks.with_words(self.checks, self.cautions())
         return self.result.model_copy(update=words)
+
+    @cached_property
+    def _cautions(self) -> list[Caution]:
+        noted = [
+            Caution(notes.sentence(note), notes.CAUTIONS[note.code])
+            for note in self.result.notes
+            if note.code in notes.CAUTIONS
+        ]
+        return [*(checks.cautions(self.checks, self) if self.checks else []), *noted]

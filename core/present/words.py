@@ -1,7 +1,7 @@
 """Numbers, lists and names, as every view writes them."""
 
 from collections.abc import Iterable
-from math import floor, log10
+from math import ceil, floor, log10
 
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -13,16 +13,30 @@ CORRECTIONS = {
     "bonferroni": "Bonferroni",
     "sidak": "Šidák",
     "max_statistic": "Maximum statistic",
+    "components": "Network-based statistic",
+    "tfnbs": "Threshold-free network-based statistic",
     "none": "Uncorrected level",
 }
 
-EFFECTS = {
-    "relative_difference": "Difference over the mean",
-    "relative_spread": "Spread over the mean",
-    "difference": "Difference",
-    "spread": "Spread",
-    "ratio": "Ratio of a to b",
+_RATES = {
+    "fdr_bh": "at a false discovery rate of {:g}",
+    "fdr_by": "at a false discovery rate of {:g}",
+    "none": "at level {:g} with no correction",
 }
+
+
+def error_rate(correction: str, alpha: float) -> str:
+    return _RATES.get(correction, "at a family-wise error rate of {:g}").format(alpha)
+
+
+def brief(value: float, digits: int = 2) -> str:
+    """For a sentence: a few significant digits, and no exponent on a large number."""
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}" if value else "0"
+
+
+def p_in_text(log10_p: float | None) -> str:
+    log10_p = log10_p or 0
+    return f"p = {10**log10_p:.2g}" if log10_p > -300 else f"p < 1e{ceil(log10_p)}"
 
 
 def superscript(number: int) -> str:

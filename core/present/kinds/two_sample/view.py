@@ -2,22 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
-from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.findings import Claim, Scale, against
 from blockmotif.core.present.kinds.two_sample import methods, summary
-from blockmotif.core.present.local_tests import LocalTestsView, sweep_in_words
-from blockmotif.core.present.parts import Table
-from blockmotif.core.present.words import (
-    counted,
-    interval,
-    number,
-    p_value,
-)
-from blockmotif.schema.model import Cell
-from blockmotif.schema.two_sample import TwoSample
+from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import brief, counted
+from blockmotif.schema.two_sample import ComparedCell
 
 
 class TwoSampleView(LocalTestsView):
@@ -28,95 +20,81 @@ class TwoSampleView(LocalTestsView):
     )
 
     @cached_property
-    def typed_spec(self) -> TwoSample:
-        return TwoSample.model_validate(self.spec)
-
-    def local_tests(self) -> pl.DataFrame:
-        table = self.table("cells").with_row_index()
-        signed = (
-            self.spec["measure"] == "mean_weight"
-            and table.select(pl.min_horizontal("a_mean", "b_mean").min() < 0).item()
-        )
-        kind = "difference" if self.spec["model"] or signed else "ratio"
-        effect = {f"effect{end}": pl.col(f"{kind}{end}") for end in ("", "_low", "_high")}
-        return table.with_columns(effect_kind=pl.lit(kind), **effect)
-
-    def cells_of(self, index: int) -> list[Cell]:
-        return [self.result.cells[index]]
-
-    @cached_property
-    def grid(self) -> Grid:
-        cells = self.result.cells
-        return Grid.of([cell.from_ for cell in cells], [cell.to for cell in cells], self.directed)
+    def signed(self) -> bool:
+        if self.spec["model"] or self.spec["measure"] in ("density", "log_mean_weight"):
+            return bool(self.spec["model"])
+        negative = [(pl.col(side).struct["mean"] < 0).any() for side in "ab"]
+        no_ratios = pl.col("ratio").is_null().all()
+        return bool(self.rows.lazy().select(pl.any_horizontal(*negative, no_ratios)).collect().item())
 
     @property
     def correction(self) -> str:
         return str(self.result.correction)
 
-    def headline(self) -> str:
-        rejected = int(self.tests["rejected"].sum())
-        what = "The sides' departures from the model" if self.spec["model"] else "The two sides"
-        scaled = "" if self.result.scale == 1 else ", after scaling"
-        if self.tests.is_empty():
-            headline = "No cell could be tested"
-        elif rejected:
-            headline = (
-                f"{what} differ in {rejected:,} of {counted(len(self.tests), 'cell')}{scaled}"
-            )
-        elif self.result.overall.rejected:
-            headline = f"{what} differ overall{scaled}, but no single cell stands out"
-        else:
-            headline = (
-                summary.inconclusive(self.result, self.typed_spec)
-                or f"No difference between {what.lower()} was detected{scaled}"
-            )
-        return headline
+    @cached_property
+    def scale(self) -> Scale:
+        a, b = (side.name for side in self.sides)
+        _, above, below = self.lean()
+        what, factor = self.measure.name, self.result.scale
+        if not self.signed:
+            of = "geometric mean weight" if self.spec["measure"] == "log_mean_weight" else what
+            definition = f"the ratio of {of}, {a} over {b}"
+            return Scale(f"Ratio, {a} over {b}", definition, factor, True, False, below, above)
+        if self.spec["model"]:
+            what += " less its mean over the tied connections"
+        scaled = b if factor == 1 else f"{brief(factor, 3)} times {b}"
+        definition = f"the difference in {what}, {a} less {scaled}"
+        return Scale(f"Difference, {a} less {b}", definition, below=below, above=above)
 
-    def sentences(self) -> Iterator[str]:
-        yield summary.summarise(self.typed_spec, self.result)
-        yield sweep_in_words(self.result.sweep, self.noun)
+    def claim(self, record: ComparedCell) -> Claim:
+        lean = (record.difference and record.difference.estimate) or record.statistic or 0
+        return Claim(
+            self.names.cell(record),
+            self.scale.above if lean >= 0 else self.scale.below,
+            against(record.a.mean, record.b.mean, lean),
+            record.difference if self.signed else record.ratio,
+            self.scale,
+        )
 
-    def findings(self) -> list[Table]:
-        return [self.strongest(), self._density(), self.thresholds()]
+    def nothing_found(self) -> str:
+        a, b = (side.name for side in self.sides)
+        what = " in asymmetry" if self.spec["model"] else ""
+        scaled = "" if self.result.scale == 1 else ", beyond an overall factor,"
+        return f"No difference{what} between {a} and {b} was found{scaled}"
 
-    def left_out(self) -> list[Table]:
-        return [self.untested()]
+    def design(self) -> str:
+        (a, b), (used_a, used_b) = (side.name for side in self.sides), self.result.data
+        who = {
+            "single": f"{a} with {b}, one graph each",
+            "paired": f"{a} with {b} within {counted(used_a.subjects, 'subject')}",
+        }.get(
+            self.result.layout,
+            f"{a} ({counted(used_a.subjects, 'subject')}) with {b} ({used_b.subjects:,})",
+        )
+        what = f"asymmetry in {self.measure.name}" if self.spec["model"] else self.measure.name
+        return (
+            f"This compares {who}, in {what}, with the {self.result.overall.unit} as the unit "
+            f"(`{self.result.test}`)"
+        )
+
+    def could_not_reject(self) -> bool:
+        return super().could_not_reject() or summary.too_few_edges(self)
+
+    def remarks(self) -> list[str]:
+        return list(summary.remarks(self))
+
+    def lean(self) -> tuple[pl.Expr, str, str]:
+        how = self.measure.more + " against its counterpart" * bool(self.spec["model"])
+        scaled = "" if self.result.scale == 1 else "relatively "
+        above, below = (f"{scaled}{how} {side.place}" for side in self.sides)
+        return pl.coalesce(pl.col("difference").struct["estimate"], "statistic"), above, below
+
+    def matrices(self) -> dict[str, pl.Expr]:
+        a, b = self.sides
+        return {a.name: pl.col("a").struct["mean"], b.name: pl.col("b").struct["mean"]}
 
     def methods(self) -> Iterator[str]:
         return methods.sentences(self)
-
-    def matrices(self) -> dict[str, pl.Series]:
-        cells = self.table("cells")
-        return {"Side a": cells["a_density"], "Side b": cells["b_density"]}
-
-    def lean(self) -> tuple[Any, str, str]:
-        cells, weighted = self.table("cells"), self.spec["measure"] != "density"
-        more = "contrast higher" if self.spec["model"] else "stronger" if weighted else "denser"
-        scaled = "" if self.result.scale == 1 else " after scaling"
-        lean = cells["difference"]
-        return lean.fill_null(0).to_numpy(), f"{more} in a{scaled}", f"{more} in b{scaled}"
-
-    def describe(self, row: dict[str, Any]) -> dict[str, str]:
-        measure = (
-            "Contrast"
-            if self.spec["model"]
-            else self.spec["measure"].replace("_", " ").capitalize()
-        )
-        return {
-            f"{measure}, a": number(row["a_mean"]),
-            f"{measure}, b": number(row["b_mean"]),
-            "Effect": interval(row["effect"], row["effect_low"], row["effect_high"]),
-        }
-
-    def _density(self) -> Table:
-        result = self.result
-        row = {
-            "Density, a": number(result.density.a),
-            "Density, b": number(result.density.b),
-            "p": p_value(result.density.p_value, result.density.log10_p),
-            "Scale in the cells' null": number(result.scale),
-        }
-        return Table("Overall density", [row], row.keys())
 
 
 VIEW = TwoSampleView

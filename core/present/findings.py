@@ -1,0 +1,104 @@
+"""One local test in words, and the table of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from blockmotif.core.present.parts import Table
+from blockmotif.core.present.words import MISSING, brief, interval, listed, p_value, percent
+from blockmotif.schema.analysis import Interval
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What an effect is."""
+
+    name: str
+    definition: str
+    """A noun phrase."""
+    null: float = 0
+    logarithmic: bool = False
+    as_percent: bool = False
+    below: str = ""
+    """What an effect below the null means, such as "denser on the right"."""
+    above: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What a test shows if it rejects: `connection`, `verb`, `direction` and `values` in a row."""
+
+    connection: str
+    direction: str
+    values: str = ""
+    effect: Interval | None = None
+    scale: Scale | None = None
+    verb: str = "is"
+    subject: str = ""
+    """Opens the sentence, where the name of the connection would not."""
+    rival: str = ""
+    """Stands for the direction after that subject, such as "denser than L a to R b"."""
+    more: dict[str, str] = field(default_factory=dict)
+    """Further columns for the table."""
+
+    def finding(self) -> str:
+        return self.direction + (f" ({self.values})" if self.values else "")
+
+    def sentence(self, *, doubted: bool = False) -> str:
+        verb = {"is": "seems", "are": "seem"}[self.verb] if doubted else self.verb
+        finding = replace(self, direction=self.rival or self.direction).finding()
+        return f"{self.subject or self.connection} {verb} {finding}"
+
+
+@dataclass(frozen=True)
+class Finding:
+    index: int
+    """Its place in the result's `groups` or `cells`."""
+    claim: Claim
+    log10_p: float | None
+    p_adjusted: float | None
+    rejected: bool
+    verdict: str | None
+    """Against a tolerance."""
+
+
+def against(first: float | None, second: float | None, lean: float) -> str:
+    """The larger first. Nothing if covariates or a scale turn the test against these values."""
+    if first is None or second is None or (first - second) * lean < 0:
+        return ""
+    high, low = max(first, second), min(first, second)
+    digits = next((n for n in range(2, 7) if brief(high, n) != brief(low, n)), 2)
+    return f"{brief(high, digits)} against {brief(low, digits)}"
+
+
+def findings_table(title: str, findings: Sequence[Finding], note: str, alpha: float) -> Table:
+    scales = {each.claim.scale.name: each.claim.scale for each in findings if each.claim.scale}
+    rows = [
+        {
+            "Connection": each.claim.connection,
+            "Finding" if findings[0].rejected else "Leans": each.claim.finding(),
+            next(iter(scales)) if len(scales) == 1 else "Effect": _effect(each.claim, len(scales)),
+            **each.claim.more,
+            "p": p_value(None if each.log10_p is None else 10**each.log10_p, each.log10_p),
+            "Adjusted p": p_value(each.p_adjusted),
+            "Against the tolerance": each.verdict or MISSING,
+        }
+        for each in findings
+    ]
+    if scales:
+        note += f" {effects_defined(list(scales.values()), alpha)}"
+    return Table(title, rows, {"Connection", "Finding", "Leans", "Against the tolerance"}, note)
+
+
+def effects_defined(scales: Sequence[Scale], alpha: float) -> str:
+    meaning = listed(dict.fromkeys(scale.definition for scale in scales), word="or")
+    return (
+        f"The effect is {meaning}. Intervals are {percent(1 - alpha)} confidence intervals, not "
+        "corrected for multiple testing."
+    )
+
+
+def _effect(claim: Claim, scales: int) -> str:
+    if not (effect := claim.effect) or not claim.scale:
+        return MISSING
+    shown = interval(effect.estimate, effect.low, effect.high, as_percent=claim.scale.as_percent)
+    return shown if scales == 1 else f"{claim.scale.name}: {shown}"

@@ -1,0 +1,30 @@
+"""Whether differences are small enough to call two things equivalent, in words."""
+
+from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import percent
+
+
+def equivalence(view: LocalTestsView) -> str:
+    if not view.tested:
+        return ""
+    if not getattr(view.result, "tolerance", None):
+        advice = "This does not show that they match: set a `tolerance` to test for that."
+        return "" if view.result.overall.rejected else advice
+    found = dict(view.tests["verdict"].value_counts().rows())
+    differs, equivalent, undecided = (
+        found.get(verdict, 0) for verdict in ("differs", "equivalent", "undecided")
+    )
+    return (
+        f"{view.noun.capitalize()}s shown to lie within {bound(view)}: {equivalent:,}; shown to "
+        f"lie beyond it: {differs:,}; undecided: {undecided:,}."
+    )
+
+
+def bound(view: LocalTestsView) -> str:
+    if not (tolerance := view.spec["tolerance"]):
+        return f"a squared spread of {view.spec['epsilon']:g} times the mean"
+    if view.spec["measure"] == "log_mean_weight":
+        spread, difference = f"spread of {tolerance:g} in log weight", f"{2 * tolerance:g}"
+    else:
+        spread, difference = f"relative spread of {percent(tolerance)}", percent(2 * tolerance)
+    return f"a {spread} (a difference of {difference} between two)"
