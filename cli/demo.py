@@ -37,16 +37,12 @@ def demo(seed: int, report: Path) -> None:
 
 
 def _echo_found_beside_planted(result: "MotifResult", planted: set[int]) -> None:
-    from blockmotif.cli.findings import group_row
+    from blockmotif.cli.findings import HEADER, row
 
     tests = [group.tests.get(result.methods[0]) for group in result.groups]
     found = {index for index, test in enumerate(tests) if test and test.rejected}
-    answer = {True: "yes", False: "no"}
-    rows = [
-        [*group_row(result.groups[index], result), answer[index in planted], answer[index in found]]
-        for index in sorted(planted | found)
-    ]
-    echo_table(["Tied cells", "Effect", "Adjusted p", "Planted", "Found"], rows)
+    rows = [[*row(each), "yes" if each.index in planted else "no"] for each in result.highlights]
+    echo_table([*HEADER, "Planted"], rows)
     click.echo(
         f"\nFound {len(found & planted)} of {len(planted)} planted asymmetries, "
         f"and {len(found - planted)} that were not planted."

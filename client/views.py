@@ -1,5 +1,6 @@
 """A job's result, tables, figures and report, fetched when they are asked for."""
 
+import json
 from dataclasses import dataclass
 from functools import cache
 from typing import IO
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 from blockmotif.client.connection import Connection
 from blockmotif.schema.jobs import JobResult
 from blockmotif.schema.outline import MEDIA_TYPE, Outline
+from blockmotif.schema.views import Labels
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,15 @@ class RemoteViews:
         path = f"{self.job_path}/tables/{quote(name, safe='')}.{file_format}"
         self.connection.request("GET", path, into=file)
 
-    def figure(self, name: str, file_format: str) -> bytes:
-        return self._get(f"figures/{quote(name, safe='')}.{file_format}")
+    def figure(self, name: str, file_format: str, labels: Labels) -> bytes:
+        return self._get(f"figures/{quote(name, safe='')}.{file_format}", labels)
 
-    def report(self) -> str:
-        return self._get("report").decode()
+    def report(self, labels: Labels) -> str:
+        return self._get("report", labels).decode()
 
-    def _get(self, view: str) -> bytes:
-        return self.connection.request("GET", f"{self.job_path}/{view}").content
+    def _get(self, view: str, labels: Labels = None) -> bytes:
+        query = {"labels": json.dumps(dict(labels))} if labels else None
+        return self.connection.request("GET", f"{self.job_path}/{view}", params=query).content
 
 
 @cache

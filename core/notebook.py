@@ -18,6 +18,8 @@ from blockmotif.schema.base import Spec
 from blockmotif.schema.jobs import JobResult, JobSpec
 from blockmotif.schema.model import Preview, PreviewRequest
 from blockmotif.schema.shorthand import spell_out
+from blockmotif.schema.validation import validated
+from blockmotif.schema.views import Labels
 
 __all__ = ["preview_model", "read_dataset", "run"]
 
@@ -31,24 +33,24 @@ class _LocalViews:
     def table(self, name: str, file_format: Any, file: IO[bytes]) -> None:
         write_table(scan_table(self.outcome, name), file_format, file)
 
-    def figure(self, name: str, file_format: Any) -> bytes:
-        return draw_figure(self.outcome, name, file_format)
+    def figure(self, name: str, file_format: Any, labels: Labels) -> bytes:
+        return draw_figure(self.outcome, name, file_format, labels)
 
-    def report(self) -> str:
-        return render_report(self.outcome)
+    def report(self, labels: Labels) -> str:
+        return render_report(self.outcome, labels=labels)
 
 
 def run(spec: Spec | Mapping[str, Any] | None = None, /, **fields: Any) -> JobResult:
     """The spec is that of `POST /v1/jobs`, with datasets from `read_dataset` in place of ids."""
     body, datasets = _with_ids(spec, fields)
-    outcome = run_job(_SPECS.validate_python(body), LocalContext(datasets))
+    outcome = run_job(validated(_SPECS.validate_python, body), LocalContext(datasets))
     result: JobResult = outcome.result.with_views(_LocalViews(outcome))
     return result
 
 
 def preview_model(data: Any, model: Any) -> Preview:
     body, datasets = _with_ids(None, {"data": data, "model": model})
-    request = PreviewRequest.model_validate(body)
+    request = validated(PreviewRequest.model_validate, body)
     return preview.preview_model(request, LocalContext(datasets).dataset(request.data.dataset))
 
 

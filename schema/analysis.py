@@ -69,6 +69,11 @@ class DataUsed(Record):
     nodes_left_out: int
     edges: int
     edges_left_out: int
+    graph_names: list[str] = []
+    """The first ten."""
+    weighted: bool = False
+    """Whether any edge of these graphs has a weight other than 1."""
+    signed: bool = False
     reading: Reading | None = None
     """What was assumed when the dataset's files were read."""
 

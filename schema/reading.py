@@ -15,6 +15,11 @@ class Join(Record):
     to: str | None = None
     """What the ids were matched with: `id`, `position`, `name` or another attribute."""
 
+    def __str__(self) -> str:
+        how = f"by its column {self.column!r}" if self.column else "by the order of its rows"
+        to = f", matched with their {self.to}" if self.column and self.to else ""
+        return f"{self.file} labels the {self.table} {how}{to}."
+
 
 class Reading(Record):
     files: list[str] = []

@@ -2,6 +2,7 @@
 
 import html
 import io
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Protocol, Self
 
@@ -12,13 +13,16 @@ from blockmotif.schema.outline import json_pieces
 if TYPE_CHECKING:
     import polars as pl
 
+Labels = Mapping[str, str] | None
+"""Other names for some of the labels in the data."""
+
 
 class Views(Protocol):
     def table(self, name: str, file_format: str, file: IO[bytes]) -> None: ...
 
-    def figure(self, name: str, file_format: str) -> bytes: ...
+    def figure(self, name: str, file_format: str, labels: Labels) -> bytes: ...
 
-    def report(self) -> str: ...
+    def report(self, labels: Labels) -> str: ...
 
 
 class Viewable(Record):
@@ -66,11 +70,11 @@ class Viewable(Record):
             return super().model_dump_json(**options)
         return b"".join(json_pieces(self)).decode()
 
-    def save_figure(self, name: str, path: str | Path) -> None:
-        Path(path).write_bytes(self._source().figure(name, _format_of(path, "png", "svg")))
+    def save_figure(self, name: str, path: str | Path, labels: Labels = None) -> None:
+        Path(path).write_bytes(self._source().figure(name, _format_of(path, "png", "svg"), labels))
 
-    def save_report(self, path: str | Path) -> None:
-        Path(path).write_text(self._source().report(), encoding="utf-8")
+    def save_report(self, path: str | Path, labels: Labels = None) -> None:
+        Path(path).write_text(self._source().report(labels), encoding="utf-8")
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.summary}>"
@@ -81,7 +85,7 @@ class Viewable(Record):
     def _repr_html_(self) -> str:
         if not hasattr(self, "_views"):
             return f"<p>{html.escape(self.summary)}</p>"
-        page = html.escape(self._source().report())
+        page = html.escape(self._source().report(None))
         return f'<iframe sandbox srcdoc="{page}" style="width:100%;height:44em;border:0"></iframe>'
 
     def _source(self) -> Views:

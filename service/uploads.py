@@ -10,9 +10,10 @@ from pydantic import ValidationError
 
 from blockmotif.schema.datasets import DatasetOptions, Upload, UploadedFile
 from blockmotif.schema.errors import InputError
+from blockmotif.schema.validation import explain_errors
 from blockmotif.service.access import MAX_JSON_BYTES
 from blockmotif.service.multipart import Part
-from blockmotif.service.problems import Refusal, explain_errors
+from blockmotif.service.problems import Refusal
 from blockmotif.store.handle import Store
 from blockmotif.store.submission import Draft, draft_dataset
 

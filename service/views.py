@@ -70,14 +70,14 @@ def list_figures(store: Store, job: OwnedJob) -> list[str]:
     return figure_names(_outcome(store, job))
 
 
-def figure(store: Store, job: OwnedJob, name: str, format: Any) -> File:
+def figure(store: Store, job: OwnedJob, name: str, format: Any, labels: Mapping[str, str]) -> File:
     from blockmotif.core.present.figures import FIGURE_TYPES, draw_figure
 
     _require(name, list_figures(store, job), "figure")
-    return draw_figure(_outcome(store, job), name, format), FIGURE_TYPES[format]
+    return draw_figure(_outcome(store, job), name, format, labels), FIGURE_TYPES[format]
 
 
-def report(store: Store, job: OwnedJob) -> str:
+def report(store: Store, job: OwnedJob, labels: Mapping[str, str]) -> str:
     from blockmotif.core.present.report import render_report
 
     outcome, datasets = _outcome(store, job), {}
@@ -85,7 +85,8 @@ def report(store: Store, job: OwnedJob) -> str:
         with suppress(NotFoundError):  # a result outlives its datasets
             dataset = entries.get(store, job.owner, "dataset", dataset_id)
             datasets[dataset_id] = describe(store, dataset)
-    return render_report(outcome, datasets)
+    ended = entries.get(store, job.owner, "job", job.id).finished_at
+    return render_report(outcome, datasets, labels=labels, ended=ended)
 
 
 def preview(store: Store, dataset: Entry, request: PreviewRequest) -> str:

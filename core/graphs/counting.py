@@ -156,5 +156,8 @@ def data_used(selected: Selected, counts: Counts) -> DataUsed:
         nodes_left_out=sum(len(selected.membership(row)) for row in rows) - nodes,
         edges=edges,
         edges_left_out=sum(graph.edge_count for graph in selected.graphs) - edges,
+        graph_names=[graph.name for graph in selected.graphs[:10]],
+        weighted=any(graph.weighted for graph in selected.graphs),
+        signed=any(graph.signed for graph in selected.graphs),
         reading=selected.dataset.reading,
     )

@@ -62,7 +62,9 @@ def _unlike(unlike: UnlikeBlocks, view: "View[Any]") -> str:
         names = [f"{name} {side.place}" for name, side in zip(names, view.sides, strict=True)]
     sizes = listed((f"{name} has {n:,}" for name, n in zip(names, unlike.nodes, strict=True)), 4)
     odd = listed(view.names.label(node.name) for node in unlike.odd_nodes)
-    return sizes + (f" (without a counterpart: {unlike.odd_nodes[0].attribute} {odd})" if odd else "")
+    return sizes + (
+        f" (without a counterpart: {unlike.odd_nodes[0].attribute} {odd})" if odd else ""
+    )
 
 
 def block_sizes(checks: Checks, view: "View[Any]") -> Table:

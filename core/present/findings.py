@@ -54,7 +54,7 @@ class Finding:
     index: int
     """Its place in the result's `groups` or `cells`."""
     claim: Claim
-    log10_p: float | None
+    log10_p: float
     p_adjusted: float | None
     rejected: bool
     verdict: str | None
@@ -78,7 +78,7 @@ def findings_table(title: str, findings: Sequence[Finding], note: str, alpha: fl
             "Finding" if findings[0].rejected else "Leans": each.claim.finding(),
             next(iter(scales)) if len(scales) == 1 else "Effect": _effect(each.claim, len(scales)),
             **each.claim.more,
-            "p": p_value(None if each.log10_p is None else 10**each.log10_p, each.log10_p),
+            "p": p_value(10**each.log10_p, each.log10_p),
             "Adjusted p": p_value(each.p_adjusted),
             "Against the tolerance": each.verdict or MISSING,
         }

@@ -35,7 +35,9 @@ class Grid:
         labels: Mapping[str, str] | None = None,
         levels: Sequence[str] = (),
     ) -> Self:
-        ends = [pl.Series(end, dtype=pl.List(pl.String)).list.join(_JOINT) for end in (sources, targets)]
+        ends = [
+            pl.Series(end, dtype=pl.List(pl.String)).list.join(_JOINT) for end in (sources, targets)
+        ]
         paths = (tuple(key.split(_JOINT)) for end in ends for key in end.unique())
         blocks = Blocks.in_order(paths, directed=directed)
         keys = pl.Enum([_JOINT.join(path) for path in blocks.paths])

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from blockmotif.core.graphs.blocks import PATH_SEPARATOR
 from blockmotif.core.present import sweep
 from blockmotif.core.present.drawings import drawings
 from blockmotif.core.present.findings import Claim, Finding, findings_table
@@ -20,6 +21,7 @@ from blockmotif.core.present.parts import Drawing, Table
 from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted, error_rate, listed, number, p_in_text, p_value
 from blockmotif.schema.analysis import Highlight
+from blockmotif.schema.model import Cell
 from blockmotif.schema.rows import Rows
 
 _NAMED, _NEAREST, _HIGHLIGHTS, _MOST_LISTED = 3, 5, 15, 1000
@@ -51,6 +53,20 @@ class LocalTestsView(View[Any]):
     def matrices(self) -> dict[str, pl.Expr]:
         """Columns of `cells` that hold the measure, by title."""
 
+    @abstractmethod
+    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
+        """For one test, `subject`, `x`, `series` and `value`; and a name for `x`."""
+
+    def values_in(self, cells: Sequence[Cell]) -> pl.DataFrame:
+        """The rows of the table `values` for some cells, cell after cell."""
+        table = self.outcome.tables["values"].lazy()
+        ends = [(PATH_SEPARATOR.join(cell.from_), PATH_SEPARATOR.join(cell.to)) for cell in cells]
+        parts = [
+            table.filter(pl.col("from") == source, pl.col("to") == target).with_columns(cell=place)
+            for place, (source, target) in enumerate(ends)
+        ]
+        return pl.concat(parts).collect()
+
     def test_column(self, name: str) -> pl.Expr:
         """A field of the test that gives the verdict, in `rows`."""
         return pl.col(name)
@@ -58,6 +74,11 @@ class LocalTestsView(View[Any]):
     def cells(self) -> pl.LazyFrame:
         """A row for each cell, with the `index` of its test."""
         return self.rows.lazy().with_row_index()
+
+    def cell_columns(self, *names: str, **columns: pl.Expr) -> pl.DataFrame:
+        """Columns of `cells`, each row with the decision of its test."""
+        cells = self.cells().select("index", *names, **columns).collect()
+        return cells.hstack(self.tests.select("log10_p", "rejected", "verdict")[cells["index"]])
 
     def remarks(self) -> list[str]:
         """What this kind adds to the summary."""
@@ -69,7 +90,12 @@ class LocalTestsView(View[Any]):
 
     @property
     def signed(self) -> bool:
-        return False
+        return self.spec["measure"] != "density" and any(used.signed for used in self.result.data)
+
+    @property
+    def value_label(self) -> str:
+        """What the table `values` holds."""
+        return self.measure.name.capitalize()
 
     @property
     def correction(self) -> str:
@@ -99,10 +125,15 @@ class LocalTestsView(View[Any]):
         """The decision on each of the `rows`."""
         rows, names = self.rows.lazy(), ("log10_p", "p_adjusted", "statistic", "rejected")
         near = "tolerance" in rows.collect_schema()
-        return rows.select(
-            *(self.test_column(name).alias(name) for name in names),
-            verdict=pl.col("tolerance").struct["verdict"] if near else pl.lit(None, pl.String),
-        ).with_columns(pl.col("rejected").fill_null(False)).with_row_index().collect()
+        return (
+            rows.select(
+                *(self.test_column(name).alias(name) for name in names),
+                verdict=pl.col("tolerance").struct["verdict"] if near else pl.lit(None, pl.String),
+            )
+            .with_columns(pl.col("rejected").fill_null(False))
+            .with_row_index()
+            .collect()
+        )
 
     @property
     def tested(self) -> int:
@@ -137,7 +168,9 @@ class LocalTestsView(View[Any]):
             small = f", though {counted(self.rejected, 'smaller difference')} can be seen"
             return f"Equivalent to within the tolerance in all {among}{small * bool(self.rejected)}"
         if self.rejected:
-            share = f"one of {self.rejected:,} findings" if self.rejected > 1 else "the only finding"
+            share = (
+                f"one of {self.rejected:,} findings" if self.rejected > 1 else "the only finding"
+            )
             first = self.leading[0].claim.sentence(doubted=bool(self.doubts()))
             return f"{first}, {share} in {among}" if self.tested > 1 else first
         if self.result.overall.rejected:
@@ -153,7 +186,8 @@ class LocalTestsView(View[Any]):
             yield from self.remarks()
             return
         if others := self.leading[1:_NAMED]:
-            yield f"Next, {'; '.join(each.claim.sentence() for each in others)}."
+            said = (each.claim.sentence(doubted=bool(self.doubts())) for each in others)
+            yield f"Next, {'; '.join(said)}."
         yield (
             f"{self.design()}, {error_rate(self.correction, self.spec['alpha'])} "
             f"(overall {p_in_text(self.result.overall.log10_p)})."

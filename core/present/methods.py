@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from blockmotif.core.present.findings import effects_defined
 from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.names import Names
 from blockmotif.core.present.view import View
-from blockmotif.core.present.words import counted, listed, percent
+from blockmotif.core.present.words import counted, listed
 from blockmotif.schema.analysis import DataUsed
 
 MEASURES = {
@@ -32,6 +34,7 @@ _BETWEEN = {"flat": [_FLAT, _SWAP], "flat_per_pair": [_FLAT], "mirror": [_SWAP],
 
 def sample(selection: Mapping[str, Any], used: DataUsed) -> str:
     """A noun phrase for the graphs of one selection."""
+    filters_in_words = Names({}, used.directed).filters
     graphs = counted(used.graphs, "directed graph" if used.directed else "undirected graph")
     subjects = f" of {counted(used.subjects, 'subject')}" if used.graphs > 1 else ""
     rules = {
@@ -86,8 +89,9 @@ def node_permutation(spec: Mapping[str, Any], between: str) -> str:
 
 
 def closing(view: LocalTestsView) -> Iterator[str]:
-    if view.tests["effect_low"].is_not_null().any():
-        yield f"Effects have pointwise {percent(1 - view.spec['alpha'])} confidence intervals."
+    scales = [each.claim.scale for each in view.strongest(200, rejected=False) if each.claim.scale]
+    if scales:
+        yield effects_defined(scales, view.spec["alpha"])
     if sweep := view.result.sweep:
         what = {
             "min_weight": "minimum edge weights",
@@ -95,15 +99,6 @@ def closing(view: LocalTestsView) -> Iterator[str]:
         }
         values = listed((f"{step.threshold:g}" for step in sweep.steps), 12)
         yield f"The analysis was repeated at {what[sweep.parameter]} of {values}."
-
-
-def filters_in_words(filters: Mapping[str, Any]) -> str:
-    return "; ".join(
-        f"{name} not {listed(rule['not'], word='or')}"
-        if isinstance(rule, dict)
-        else f"{name} {listed(rule, word='or')}"
-        for name, rule in filters.items()
-    )
 
 
 def edges_in_words(edges: Mapping[str, Any]) -> str:

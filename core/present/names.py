@@ -58,7 +58,9 @@ class Names:
         own = [first.from_, first.to]
         turns = [[second.from_, second.to], [second.to, second.from_]][: 2 - self.directed]
         for other in turns:
-            changes = {change for ends in zip(own, other, strict=True) for change in _changes(*ends)}
+            changes = {
+                change for ends in zip(own, other, strict=True) for change in _changes(*ends)
+            }
             if len(changes) == 1 and len(levels) > 1:
                 ((depth, *values),) = changes
                 whole = all(a != b for a, b in zip(own, other, strict=True))

@@ -10,9 +10,9 @@ import polars as pl
 from blockmotif.core.context import Outcome
 from blockmotif.core.present import checks, notes, reading
 from blockmotif.core.present.names import Names, Side
-from blockmotif.core.present.words import listed
 from blockmotif.core.present.parts import Caution, Drawing, Table
 from blockmotif.core.present.tables import make_table
+from blockmotif.core.present.words import listed
 from blockmotif.schema.analysis import Highlight, ResultBase
 from blockmotif.schema.checks import Checks
 
@@ -88,7 +88,9 @@ class View(ABC, Generic[Result]):
     @cached_property
     def names(self) -> Names:
         data = self.result.data
-        return Names(self.labels, data[0].directed if data else getattr(self.result, "directed", False))
+        return Names(
+            self.labels, data[0].directed if data else getattr(self.result, "directed", False)
+        )
 
     @cached_property
     def sides(self) -> list[Side]:

@@ -31,7 +31,13 @@ def error_rate(correction: str, alpha: float) -> str:
 
 def brief(value: float, digits: int = 2) -> str:
     """For a sentence: a few significant digits, and no exponent on a large number."""
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}" if value else "0"
+    return (
+        f"{value:,.0f}"
+        if abs(value) >= 10 ** (digits - 1)
+        else f"{value:#.{digits}g}"
+        if value
+        else "0"
+    )
 
 
 def p_in_text(log10_p: float | None) -> str:
@@ -41,6 +47,11 @@ def p_in_text(log10_p: float | None) -> str:
 
 def superscript(number: int) -> str:
     return str(number).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def opening(text: str) -> str:
+    """With a capital, and the rest as it is, since it may hold labels."""
+    return text[:1].upper() + text[1:]
 
 
 def counted(count: int, noun: str) -> str:

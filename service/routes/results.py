@@ -6,7 +6,9 @@ from typing import Annotated, Any, Literal, get_args
 from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, HTMLResponse
+from pydantic import TypeAdapter, ValidationError
 
+from blockmotif.schema.errors import InputError
 from blockmotif.schema.jobs import JobResult
 from blockmotif.schema.outline import MEDIA_TYPE, Outline
 from blockmotif.schema.resources import Link, Page, TablePage
@@ -45,6 +47,17 @@ async def _rows(
     return Rows(name, {column: query.getlist(column) for column in columns}, sort)
 
 
+async def _labels(
+    labels: Annotated[str, Query(description='Other names for labels: `{"old": "new"}`.')] = "{}",
+) -> dict[str, str]:
+    try:
+        return _LABELS.validate_json(labels)
+    except ValidationError:
+        raise InputError('Give `labels` as a JSON object of text, such as {"L": "left"}.') from None
+
+
+_LABELS = TypeAdapter(dict[str, str])
+TheLabels = Annotated[dict[str, str], Depends(_labels)]
 TheJob = Annotated[OwnedJob, Depends(_job)]
 TheRows = Annotated[Rows, Depends(_rows)]
 
@@ -142,16 +155,18 @@ async def list_figures(job: TheJob, caller: TheCaller) -> dict[str, Any]:
     response_class=Response,
     responses=openapi.files("image/png", "image/svg+xml"),
 )
-async def get_figure(job: TheJob, name: str, format: FigureFormat, caller: TheCaller) -> Response:
+async def get_figure(
+    job: TheJob, name: str, format: FigureFormat, labels: TheLabels, caller: TheCaller
+) -> Response:
     """Such as `rejections.png` or `profile.svg`."""
-    content, media_type = await caller.service.renderer.run(views.figure, job, name, format)
+    content, media_type = await caller.service.renderer.run(views.figure, job, name, format, labels)
     return Response(content, headers=INERT, media_type=media_type)
 
 
 @router.get("/report", response_class=HTMLResponse)
-async def get_report(job: TheJob, caller: TheCaller) -> Response:
+async def get_report(job: TheJob, labels: TheLabels, caller: TheCaller) -> Response:
     """One self-contained page: the answer, figures, findings, methods and provenance."""
-    return HTMLResponse(await caller.service.renderer.run(views.report, job), headers=INERT)
+    return HTMLResponse(await caller.service.renderer.run(views.report, job, labels), headers=INERT)
 
 
 def _listing(path: str, names: list[str], endings: dict[str, str]) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 """The look that all figures share, and their way into bytes."""
 
+import textwrap
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -59,20 +60,25 @@ _STYLE: dict[Any, Any] = {
 
 
 def render(draw: Callable[[], Figure], image_format: str, dpi: float = 300) -> bytes:
+    return render_each(draw, [image_format], dpi)[0]
+
+
+def render_each(draw: Callable[[], Figure], formats: Sequence[str], dpi: float) -> list[bytes]:
     """The same figure always gives the same bytes, whatever the caller's own settings."""
-    file = BytesIO()
+    files = {each: BytesIO() for each in formats}
     with _LOCK, mpl.rc_context(_settings()), warnings.catch_warnings():
         # A glyph that no installed font has is a box in a PNG; an SVG keeps the character.
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        metadata = {"Date": None, "Creator": None} if image_format == "svg" else {"Software": None}
         figure = draw()
         # Asking savefig for a tight box would draw everything twice.
         ruler = RendererAgg(1, 1, figure.dpi)  # type: ignore[no-untyped-call]
         box = figure.get_tightbbox(ruler).padded(0.08)
-        figure.savefig(
-            file, format=image_format, dpi=max(dpi, figure.dpi), bbox_inches=box, metadata=metadata
-        )
-    return file.getvalue()
+        for kind, file in files.items():
+            metadata = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
+            figure.savefig(
+                file, format=kind, dpi=max(dpi, figure.dpi), bbox_inches=box, metadata=metadata
+            )
+    return [file.getvalue() for file in files.values()]
 
 
 @cache
@@ -87,6 +93,13 @@ def shorten(label: str, most: int = 32) -> str:
     """One printable line. It is cut in the middle, since labels tend to differ at their ends."""
     text = "".join(each if each.isprintable() else " " for each in label)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
+
+
+def two_lines(label: str) -> str:
+    """A long name for a row, broken where it sets one thing against another if it does."""
+    first, joint, second = label.partition(" against ")
+    lines = [first, f"against {second}"] if joint else textwrap.wrap(shorten(label, 76), 44)
+    return "\n".join(shorten(line, 48) for line in lines[:2])
 
 
 def shifted(axes: Axes, transform: Transform, right: float, up: float) -> Transform:

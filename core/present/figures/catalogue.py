@@ -1,6 +1,6 @@
 """Which figures a result has, and the module that draws each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from typing import Any, Literal
@@ -32,10 +32,13 @@ def draw_figure(
 def draw(view: View[Any], name: str, image_format: ImageFormat, dpi: float = 300) -> bytes:
     from blockmotif.core.present.figures.canvas import render
 
+    return render(drawer(view, name), image_format, dpi)
+
+
+def drawer(view: View[Any], name: str) -> Callable[[], Any]:
     if name not in (figures := view.figures()):
         raise InputError(
             f"This result has no figure {name!r}; choose from {quote_some(figures, 20)}."
         )
     module, function = figures[name].function.split(".")
-    drawer = getattr(import_module(f"blockmotif.core.present.figures.{module}"), function)
-    return render(partial(drawer, view), image_format, dpi)
+    return partial(getattr(import_module(f"{__package__}.{module}"), function), view)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -21,15 +20,17 @@ from blockmotif.core.present.figures.canvas import (
     shorten,
     tick_percents,
     tick_powers,
+    two_lines,
 )
+from blockmotif.core.present.findings import Finding, Scale
 from blockmotif.core.present.local_tests import LocalTestsView
-from blockmotif.core.present.words import CORRECTIONS, EFFECTS
+from blockmotif.core.present.words import CORRECTIONS
 
 _MOST_EFFECTS = 15
 
 
 def profile(view: LocalTestsView) -> Figure:
-    tests = view.tests
+    tests = view.tests.drop_nulls("log10_p").sort("log10_p")
     if tests.is_empty():
         return notice(f"No {view.noun} could be tested.")
     log10_p, rejected = tests["log10_p"].to_numpy(), tests["rejected"].to_numpy()
@@ -56,7 +57,7 @@ def profile(view: LocalTestsView) -> Figure:
 
 
 def _bound(size: int, alpha: float, correction: str) -> Floats:
-    """The log10 p-value that each rank is held against. The maximum statistic has no such line."""
+    """The log10 p-value that each rank is held against. Corrections by permutation have no line."""
     rank = np.arange(1, size + 1)
     bounds = {
         "fdr_bh": alpha * rank / size,
@@ -78,9 +79,9 @@ def _thinned(size: int) -> Ints:
 def _ranked(axes: Axes, rank: Ints, values: Floats, rejected: Bools, bound: Floats) -> list[Line2D]:
     size = 3.5 if len(rank) < 80 else 2.2
     return [
-        *axes.plot(rank[rejected], values[rejected], "D", c=RED, ms=size, mew=0, label="Rejected"),
+        *axes.plot(rank[rejected], values[rejected], "D", c=RED, ms=size, mew=0, label="A finding"),
         *axes.plot(
-            rank[~rejected], values[~rejected], "o", c=MUTED, ms=size, mew=0, label="Not rejected"
+            rank[~rejected], values[~rejected], "o", c=MUTED, ms=size, mew=0, label="No finding"
         ),
         *axes.plot(rank, bound, "--", c=INK, lw=0.9, marker="_" if len(rank) == 1 else ""),
     ]
@@ -88,24 +89,23 @@ def _ranked(axes: Axes, rank: Ints, values: Floats, rejected: Bools, bound: Floa
 
 def effects(view: LocalTestsView) -> Figure:
     """The tests with the smallest p-values, a panel for each kind of effect."""
-    chosen = view.tests.drop_nulls("effect_kind").head(_MOST_EFFECTS)
-    if chosen.is_empty():
+    by_scale: dict[Scale, list[Finding]] = {}
+    for each in view.strongest(_MOST_EFFECTS, rejected=False):
+        if each.claim.effect and each.claim.scale:
+            by_scale.setdefault(each.claim.scale, []).append(each)
+    if not by_scale:
         return notice(f"No {view.noun} has an effect to show.")
-    kinds = chosen.partition_by("effect_kind")
-    lines = view.name_lines
-    heights = [(len(each) + 0.6) * (0.07 + 0.11 * lines) for each in kinds]
-    figure = Figure((3.3, sum(heights) + 0.55 * (len(kinds) - 1)))
-    layout = {"hspace": 0.55 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
-    made = figure.subplots(len(kinds), squeeze=False, height_ratios=heights, gridspec_kw=layout)[
-        :, 0
-    ]
-    for axes, rows in zip(made, kinds, strict=True):
-        _forest(axes, rows, view)
+    heights = [(len(each) + 0.6) * 0.24 for each in by_scale.values()]
+    figure = Figure((3.3, sum(heights) + 0.8 * (len(heights) - 1)))
+    layout = {"hspace": 0.8 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
+    made = figure.subplots(len(heights), squeeze=False, height_ratios=heights, gridspec_kw=layout)
+    for (axes,), (scale, findings) in zip(made, by_scale.items(), strict=True):
+        _forest(axes, scale, findings, 100 * (1 - view.spec["alpha"]))
     keys = [
         Line2D([], [], label=label, **_STYLES[rejected])
-        for label, rejected in [("Rejected", True), ("Not rejected", False)]
+        for label, rejected in [("A finding", True), ("No finding", False)]
     ]
-    legend_above(made[0], keys, points=4)
+    legend_above(made[0, 0], keys, points=18)
     return figure
 
 
@@ -115,42 +115,41 @@ _STYLES: dict[bool, dict[str, Any]] = {
 }
 
 
-def _forest(axes: Axes, rows: pl.DataFrame, view: LocalTestsView) -> None:
-    kind = rows["effect_kind"][0]
-    null = view.result.scale if kind == "ratio" else 0
-    values = rows.select("effect", "effect_low", "effect_high").to_numpy()
-    if kind == "ratio":
+def _forest(axes: Axes, scale: Scale, findings: list[Finding], level: float) -> None:
+    intervals = [each.claim.effect for each in findings if each.claim.effect]
+    given = values = np.array([[each.estimate, each.low, each.high] for each in intervals], float)
+    if scale.logarithmic:
         axes.set_xscale("log")
-        values = np.where(values > 0, values, np.nan)
-    axes.axvline(null, c=INK, lw=0.7)
-    axes.update_datalim([(value, 0) for value in [null, *values[np.isfinite(values)]]])
+        values = np.where(given > 0, given, np.nan)
+    axes.axvline(scale.null, c=INK, lw=0.7)
+    axes.update_datalim([(value, 0) for value in [scale.null, *values[np.isfinite(values)]]])
     axes.autoscale_view()
     left, right = axes.get_xlim()
-    for y, (row, (effect, low, high)) in enumerate(zip(rows.to_dicts(), values, strict=True)):
-        style = _STYLES[row["rejected"]]
-        if row["effect_low"] is not None or row["effect_high"] is not None:
+    bounded = np.isfinite(given[:, 1:]).any(axis=1)
+    for y, (finding, (effect, low, high)) in enumerate(zip(findings, values, strict=True)):
+        style = _STYLES[finding.rejected]
+        if bounded[y]:
             axes.plot([np.fmax(low, left), np.fmin(high, right)], [y, y], c=style["color"], lw=1.1)
-        if np.isnan(effect) and kind == "ratio":  # one side has no edges
-            style = style | {"marker": "<" if row["effect"] == 0 else ">"}
-            effect = left if row["effect"] == 0 else right
+        if np.isnan(effect) and scale.logarithmic:  # one side has no edges
+            style = style | {"marker": "<" if given[y, 0] == 0 else ">"}
+            effect = left if given[y, 0] == 0 else right
         axes.plot(effect, y, clip_on=False, **style)
-        place = axes.get_yaxis_transform()
-        label = view.name_test(row["index"], shorten)
-        axes.text(
-            -0.025, y, label, transform=place, ha="right", va="center", size=7, linespacing=1.1
-        )
-    level = 100 * (1 - view.spec["alpha"])
+        place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
+        axes.text(-0.025, y, two_lines(finding.claim.connection), size=7, linespacing=1, **place)
     axes.set(
         xlim=(left, right),
-        ylim=(len(rows) - 0.3, -0.7),
+        ylim=(len(findings) - 0.3, -0.7),
         yticks=[],
-        xlabel=EFFECTS[kind]
-        + f", with {level:g}% interval" * rows["effect_low"].is_not_null().any(),
+        xlabel=shorten(scale.name, 60) + f", with {level:g}% interval" * bool(bounded.any()),
     )
+    if scale.above:
+        ways = {"left": f"← {shorten(scale.below)}", "right": f"{shorten(scale.above)} →"}
+        for side, text in ways.items():
+            axes.set_title(text, loc=side, size=7, color=MUTED, pad=3)  # type: ignore[arg-type]
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    if kind == "ratio":
+    if scale.logarithmic:
         plain_log_ticks(axes.xaxis, np.log10(right / left))
-    elif kind.startswith("relative"):
+    elif scale.as_percent:
         tick_percents(axes.xaxis)

@@ -27,6 +27,7 @@ from blockmotif.core.present.grid import Grid
 _SMALLEST_FONT = 5.0
 _BAND = 13.0  # points that each level of metablocks takes beside the matrix
 _MOST_DRAWN_AS_SHAPES = 20  # blocks; a larger matrix is a picture, which keeps an SVG small
+_MOST_DRAWN_AS_MESH = 100  # blocks; beyond, there is no room for rules between cells
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Panel:
 
     def paint(self, values: Array, **colouring: Any) -> Any:
         """`values` is a matrix of numbers, or of colours."""
+        if self.size > _MOST_DRAWN_AS_MESH:
+            extent = (0, self.size, self.size, 0)
+            style = {"aspect": "auto", "interpolation": "none", "extent": extent}
+            return self.axes.imshow(values, **style, **colouring)
         rules = WHITE if self.cell_points > 5 else "none"
         picture = self.size > _MOST_DRAWN_AS_SHAPES
         return self.axes.pcolormesh(
@@ -69,11 +74,13 @@ class Panel:
             self._mark(category, *np.nonzero(matrix == code))
 
     def title(self, text: str) -> None:
-        self.axes.set_title(text, pad=self.headroom + 1, y=1)
+        self.axes.set_title(shorten(text, 40), pad=self.headroom + 1, y=1)
         self.headroom += 16
 
     def legend(self, entries: Sequence[tuple[str, Any]], columns: int = 2) -> None:
-        keys = [Patch(label=text, fc=colour, ec=MUTED, lw=0.4) for text, colour in entries]
+        keys = [
+            Patch(label=shorten(text, 49), fc=colour, ec=MUTED, lw=0.4) for text, colour in entries
+        ]
         legend_above(self.axes, keys, columns=columns, points=self.headroom + 2)
 
     def beside(self) -> Axes:
@@ -109,7 +116,10 @@ class Panel:
         size = min(
             FONT_SIZE, max(_SMALLEST_FONT, 0.8 * step * self.cell_points), 7 if crowded else 99
         )
-        labels = {i: shorten(self.grid.blocks.paths[i][-1]) for i in range(0, self.size, step)}
+        labels = {
+            i: shorten(self.grid.label(self.grid.blocks.paths[i][-1]))
+            for i in range(0, self.size, step)
+        }
         upright = max(map(len, labels.values())) * 0.7 * size < step * self.cell_points
         below = (
             {"ha": "center", "va": "top"}
@@ -149,7 +159,15 @@ class Panel:
         start = 0
         for path, members in groupby(self.grid.blocks.paths, lambda path: path[:depth]):
             end = start + len(list(members))
-            yield path[-1], start, end
+            label = self.grid.label(path[-1])
+            if len(label) < 3 and self.grid.levels:  # such as L or 2, which say little alone
+                full = f"{self.grid.label(self.grid.levels[depth - 1])} {label}"
+                label = (
+                    full
+                    if (end - start) * self.cell_points > 0.62 * FONT_SIZE * len(full)
+                    else label
+                )
+            yield label, start, end
             start = end
 
     def _name_metablocks(self, runs: list[tuple[str, int, int]], out: float) -> None:
@@ -177,7 +195,7 @@ def panels(grid: Grid, count: int = 1, *, across: int = 2) -> tuple[Figure, list
     size, across = len(grid.blocks), min(count, across)
     inches = min(max(2.0, 1.4 + 0.16 * size), 6.0, 6.0 / across + 0.01 * min(size, 100))
     bands = _BAND / 72 * (len(grid.blocks.paths[0]) - 1)
-    longest = max(len(shorten(path[-1])) for path in grid.blocks.paths)
+    longest = max(len(shorten(grid.label(path[-1]))) for path in grid.blocks.paths)
     right, down = inches + bands + 0.25, inches + bands + 0.5 + 0.07 * longest
     width, height = across * right, ceil(count / across) * down
     figure = Figure((width, height), dpi=max(72, 1.5 * size / inches))

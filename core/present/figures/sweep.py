@@ -1,6 +1,7 @@
 """How the findings depend on the edge threshold."""
 
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
@@ -15,17 +16,17 @@ from blockmotif.core.present.figures.canvas import (
     RED,
     WHITE,
     legend_above,
-    shorten,
+    two_lines,
 )
 from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.sweep import THRESHOLDS
 from blockmotif.schema.sweep import SweepFinding
 
 _MOST_FINDINGS = 15
-_AXIS = {"min_weight": "Least weight of an edge", "top_fraction": "Fraction of pairs kept"}
 _KEYS = {
-    "Rejected, effect above 0": RED,
-    "Rejected, effect below 0": BLUE,
-    "Not rejected": GREY,
+    "A finding, effect above 0": RED,
+    "A finding, effect below 0": BLUE,
+    "No finding": GREY,
     "Not tested": WHITE,
 }
 
@@ -34,10 +35,10 @@ def sweep(view: LocalTestsView) -> Figure:
     """Counts of rejections above; below, the most persistent findings at each threshold."""
     swept = view.result.sweep
     steps = swept.steps
-    findings = sorted(swept.findings, key=lambda each: (-sum(each.rejected), each.p_across))[
-        :_MOST_FINDINGS
-    ]
-    heights = [1.2, len(findings) * (0.07 + 0.11 * view.name_lines)][: 1 + bool(findings)]
+    order = [-pl.col("rejected").list.sum().cast(int), pl.col("p_across")]
+    persistent = swept.findings.frame.sort(order, maintain_order=True).head(_MOST_FINDINGS)
+    findings = list(swept.findings.records(persistent))
+    heights = [1.2, len(findings) * 0.24][: 1 + bool(findings)]
     figure = Figure((min(2.4 + 0.2 * len(steps), 4.5), sum(heights) + 0.5 * bool(findings)))
     layout = {"hspace": 0.5 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
     made = figure.subplots(
@@ -45,7 +46,7 @@ def sweep(view: LocalTestsView) -> Figure:
     )[:, 0]
     places = np.arange(len(steps)) + 0.5
     tested = made[0].bar(places, [step.tested for step in steps], color=GREY, label="Tested")
-    rejected = made[0].bar(places, [step.rejected for step in steps], color=INK, label="Rejected")
+    rejected = made[0].bar(places, [step.rejected for step in steps], color=INK, label="Findings")
     made[0].set_ylabel(f"{view.noun.capitalize()}s")
     made[0].yaxis.set_major_locator(MaxNLocator(4, integer=True))
     legend_above(made[0], [tested, rejected], points=4)
@@ -54,7 +55,7 @@ def sweep(view: LocalTestsView) -> Figure:
     every = -(-len(steps) // 12)
     labels = [f"{step.threshold:,g}" for step in steps[::every]]
     made[-1].set_xticks(places[::every], labels, rotation=90 * (len("".join(labels)) > 36))
-    made[-1].set(xlabel=_AXIS[swept.parameter], xlim=(0, len(steps)))
+    made[-1].set(xlabel=THRESHOLDS[swept.parameter], xlim=(0, len(steps)))
     return figure
 
 
@@ -66,7 +67,7 @@ def _findings(axes: Axes, findings: list[SweepFinding], view: LocalTestsView) ->
     axes.pcolormesh(to_rgba_array(list(_KEYS.values()))[code], edgecolors=WHITE, linewidth=0.8)
     axes.set_yticks(
         np.arange(len(findings)) + 0.5,
-        [view.name_test(each.index, shorten) for each in findings],
+        [two_lines(view.claim(view.rows[each.index]).connection) for each in findings],
         size=7,
         linespacing=1.1,
     )

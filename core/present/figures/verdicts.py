@@ -11,6 +11,7 @@ from blockmotif.core.arrays import Bools
 from blockmotif.core.present.figures.canvas import BLUE, GREY, INK, RED, WHITE
 from blockmotif.core.present.figures.matrix import Category, panels
 from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import opening
 
 _SAND = "#f8efd4"
 _NO_HYPOTHESIS = {
@@ -22,51 +23,57 @@ _NO_HYPOTHESIS = {
 
 
 def rejections(view: LocalTestsView) -> Figure:
-    cells = view.table("cells")
+    column, more, less = view.lean()
+    cells = view.cell_columns("status", lean=column.fill_null(0))
     rejected, tested = cells["rejected"].to_numpy(), cells["log10_p"].is_not_null().to_numpy()
-    lean, more, less = view.lean()
+    lean = cells["lean"].to_numpy()
     categories = [
-        Category(f"Rejected, {more}", rejected & (lean > 0), RED, "+", finding=True),
-        Category(f"Rejected, {less}", rejected & (lean < 0), BLUE, "_", finding=True),
-        Category("Rejected", rejected & (lean == 0), INK, finding=True),
-        Category("Not rejected", tested & ~rejected, GREY),
+        Category(opening(more), rejected & (lean > 0), RED, "+", finding=True),
+        Category(opening(less), rejected & (lean < 0), BLUE, "_", finding=True),
+        Category("A finding", rejected & (lean == 0), INK, finding=True),
+        Category("No finding", tested & ~rejected, GREY),
     ]
-    return _one_matrix(view, categories, ~tested)
+    return _one_matrix(view, categories, ~tested, cells["status"])
 
 
 def equivalence(view: LocalTestsView) -> Figure:
-    cells = view.table("cells")
-    verdicts = view.table("groups")["tolerance_verdict"].fill_null("")
-    verdict = verdicts.gather(cells["group"]).to_numpy()
+    cells = view.cell_columns("status")
+    differs, equivalent, undecided, untested = (
+        (cells["verdict"].fill_null("") == verdict).to_numpy()
+        for verdict in ("differs", "equivalent", "undecided", "")
+    )
     categories = [
-        Category("Differs beyond the tolerance", verdict == "differs", RED, "+", finding=True),
-        Category("Equivalent within it", verdict == "equivalent", BLUE, "o", finding=True),
-        Category("Undecided", verdict == "undecided", GREY),
+        Category("Differs beyond the tolerance", differs, RED, "+", finding=True),
+        Category("Equivalent within it", equivalent, BLUE, "o", finding=True),
+        Category("Undecided", undecided, GREY),
     ]
-    return _one_matrix(view, categories, verdict == "")
+    return _one_matrix(view, categories, untested, cells["status"])
 
 
 def methods(view: LocalTestsView) -> Figure:
     """The methods side by side. A method that runs in each graph shows its share of rejections."""
-    names, group = view.result.methods, view.table("cells")["group"].to_numpy()
+    names, group = view.result.methods, view.cell_columns()["index"].to_numpy()
     figure, made = panels(view.grid, len(names), across=2 if len(names) in (2, 4) else 3)
     shades = LinearSegmentedColormap.from_list("", [GREY, RED])
     for panel, name in zip(made, names, strict=True):
-        tests = view.table("tests").filter(pl.col("method") == name).drop_nulls("log10_p")
-        share = np.full(len(view.result.groups), np.nan)
-        share[tests["group"]] = tests["rejection_rate"].fill_null(tests["rejected"].cast(float))
-        panel.paint(view.grid.spread(share[group], np.nan), cmap=shades, vmin=0, vmax=1)
-        panel.title(f"{name}: {tests['rejected'].sum():,} of {len(tests):,}")
-    entries = [("Rejected", RED), ("Not rejected", GREY), ("Not tested", WHITE)]
+        tests = view.rows.lazy().select(view.rows.entry("tests", name).struct.unnest()).collect()
+        share = pl.when(pl.col("log10_p").is_not_null()).then(
+            pl.coalesce("rejection_rate", pl.col("rejected").cast(float))
+        )
+        shares = tests.select(share).to_series().to_numpy()
+        panel.paint(view.grid.spread(shares[group], np.nan), cmap=shades, vmin=0, vmax=1)
+        panel.title(f"{name}: {tests['rejected'].sum():,} of {tests['log10_p'].count():,}")
+    entries = [("A finding", RED), ("No finding", GREY), ("Not tested", WHITE)]
     if "wilks_individual" in names:
-        entries.insert(1, ("Rejected in half the graphs", to_hex(shades(0.5))))
+        entries.insert(1, ("Found in half the graphs", to_hex(shades(0.5))))
     made[0].legend(entries, columns=4)
     return figure
 
 
-def _one_matrix(view: LocalTestsView, decided: list[Category], untested: Bools) -> Figure:
+def _one_matrix(
+    view: LocalTestsView, decided: list[Category], untested: Bools, status: pl.Series
+) -> Figure:
     """Untested cells are blank if there is nothing to ask, and tinted if the data cannot answer."""
-    status = view.table("cells")["status"]
     blank = status.is_in(_NO_HYPOTHESIS).to_numpy()
     tinted = Category(
         _not_tested(status.filter(untested & ~blank).unique()), untested & ~blank, _SAND, "x"

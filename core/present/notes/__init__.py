@@ -9,7 +9,7 @@ _SENTENCES["values_cut"] = lambda kept, cells, most_rows: (
     f"{kept:,} with the smallest p-values; select fewer nodes to get others."
 )
 _SENTENCES["too_coarse"] = lambda tests: (
-    f"Tests that could not pass the correction on so few subjects or nodes, whatever the data: {tests:,}."
+    f"Tests that could not pass the correction with so few units, whatever the data: {tests:,}."
 )
 _SENTENCES["text"] = lambda text: text
 

@@ -3,7 +3,8 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,51 +14,61 @@ from markupsafe import Markup, escape
 
 from blockmotif.core.context import Outcome
 from blockmotif.core.present import checks, methods
-from blockmotif.core.present.figures.catalogue import draw
+from blockmotif.core.present.figures.catalogue import drawer
 from blockmotif.core.present.kinds import view_of
+from blockmotif.core.present.parts import Table
 from blockmotif.core.present.report import inputs
 from blockmotif.core.present.view import View
 from blockmotif.schema.datasets import DatasetDescription
 
 _PIXELS_PER_POINT = 1.6  # brings a figure's lettering close to the page's
+_SMALLEST_LETTERS = 9  # pixels; a narrow screen scrolls a figure sooner than shrink it further
 _DPI = 200
 
 
 def render_report(
-    outcome: Outcome[Any], datasets: Mapping[str, DatasetDescription] | None = None
+    outcome: Outcome[Any],
+    datasets: Mapping[str, DatasetDescription] | None = None,
+    *,
+    labels: Mapping[str, str] | None = None,
+    ended: datetime | None = None,
 ) -> str:
-    """`datasets`, by id, adds how their files were read."""
-    view = view_of(outcome)
+    """`datasets`, by id, adds what was cleaned in reading. `ended` is when the job did."""
+    view = view_of(outcome, labels)
+    found = view.checks
     return _template().render(
-        answer={"kind": view.title, "headline": view.headline(), "facts": view.facts()},
-        sides=inputs.name_sides(view, datasets or {}),
-        summary=view.account() if view.result.headline else view.result.summary,
-        cautions=view.cautions(),
+        view=view,
+        date=(ended or datetime.now(UTC)).astimezone(UTC),
+        files=inputs.files(view.result.data),
+        findings=_filled(view.findings()),
         figures=[_figure(view, name) for name in view.figures()],
-        findings=[table for table in view.findings() if table.rows],
-        checks=checks.screening(view.checks, view.result.data) if view.checks else [],
-        check_tables=[checks.unusual_graphs(view.checks)]
-        if view.checks and view.checks.unusual_graphs
-        else [],
-        data=[table for table in inputs.data_tables(view, datasets or {}) if table.rows],
+        checks=checks.screening(found, view.result.data) if found else [],
+        check_tables=_filled([checks.unusual_graphs(found)] if found else []),
+        data=_filled(inputs.data_tables(view, datasets or {})),
         methods=methods.paragraph(view),
-        source=view.source,
         provenance=inputs.provenance(view),
         spec=_compact_json(view.spec),
     )
 
 
+def _filled(tables: Iterable[Table]) -> list[Table]:
+    return [table for table in tables if table.rows]
+
+
 def _figure(view: View[Any], name: str) -> dict[str, Any]:
     """As an image, an SVG keeps its ids and styles to itself and can run nothing."""
-    svg = draw(view, name, "svg", _DPI)
+    from blockmotif.core.present.figures.canvas import render_each
+
+    svg, png = render_each(drawer(view, name), ["svg", "png"], _DPI)
     points = float(re.findall(rb'width="([\d.]+)pt"', svg[:1000])[0])
-    drawing = view.figures()[name]
+    letters = min(map(float, re.findall(rb'style="font[^"]*?([\d.]+)px', svg)), default=8)
     return {
         "name": name,
-        "title": drawing.title,
-        "caption": drawing.caption,
-        "svg": b64encode(svg).decode(),
-        "width": round(_PIXELS_PER_POINT * points),
+        "drawing": view.figures()[name],
+        "svg": f"data:image/svg+xml;base64,{b64encode(svg).decode()}",
+        "png": f"data:image/png;base64,{b64encode(png).decode()}",
+        "width": round(points * max(_PIXELS_PER_POINT, _SMALLEST_LETTERS / letters)),
+        "least_width": round(points * _SMALLEST_LETTERS / letters),
     }
 
 

@@ -66,7 +66,7 @@ def sentences(view: LocalTestsView) -> Iterator[str]:
     complete = ", every edge" if spec["measure"] == "density" else ""
     yield f"Groups with one cell, no edges{complete} or too little data were not tested."
     yield shared.control(
-        view.correction, spec["alpha"], f"the {counted(len(view.tests), 'tested group')}"
+        view.correction, spec["alpha"], f"the {counted(view.tested, 'tested group')}"
     )
     overall = "Simes's combination" if view.correction == "none" else "the smallest adjusted one"
     yield f"The overall p-value is {overall}."

@@ -1,7 +1,6 @@
 """The views of a motif test."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import polars as pl
 
@@ -12,6 +11,8 @@ from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
 from blockmotif.core.present.words import counted, listed, number, p_value
 from blockmotif.schema.motif import Group
+
+_MOST_TIED_DRAWN = 8
 
 
 class MotifView(LocalTestsView):
@@ -28,12 +29,6 @@ class MotifView(LocalTestsView):
         dense = pl.col("edges") / pl.col("pairs") if self.spec["measure"] == "density" else None
         mean = pl.col("mean") if "mean" in cells.collect_schema() else pl.lit(None, pl.Float64)
         return cells.with_columns(mean=pl.coalesce(mean, dense))
-
-    @cached_property
-    def signed(self) -> bool:
-        if self.spec["measure"] in ("density", "log_mean_weight"):
-            return False
-        return bool(self.cells().select((pl.col("mean") < 0).any()).collect().item())
 
     @property
     def correction(self) -> str:
@@ -71,11 +66,20 @@ class MotifView(LocalTestsView):
             .then(sign * pl.col("effect").struct["estimate"])
             .otherwise(pl.col("mean") - self._fitted())
         )
-        more, less = (f"{way} than its counterpart" for way in (self.measure.more, self.measure.less))
+        more, less = (
+            f"{way} than its counterpart" for way in (self.measure.more, self.measure.less)
+        )
         return lean, more, less
 
     def matrices(self) -> dict[str, pl.Expr]:
         return {"Observed": pl.col("mean"), "If the model held": self._fitted()}
+
+    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
+        cells = self.rows[index].cells[:_MOST_TIED_DRAWN]
+        sides = self.names.pair(cells[0], cells[1], self.levels)[1] if len(cells) == 2 else []
+        names = pl.Series([side.name for side in sides] or list(map(self.names.cell, cells)))
+        values = self.values_in(cells)
+        return values.with_columns(x=names.gather(values["cell"]), series=pl.lit("")), ""
 
     def findings(self) -> Iterator[Table]:
         yield from super().findings()

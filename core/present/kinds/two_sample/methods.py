@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from blockmotif.core.present import methods as shared
 from blockmotif.core.present.local_tests import LocalTestsView
-from blockmotif.core.present.tables.findings import levels_of
 from blockmotif.core.present.words import counted, listed, number
 from blockmotif.schema.two_sample import TwoSampleResult
 
@@ -33,7 +32,7 @@ def sentences(view: LocalTestsView) -> Iterator[str]:
         f"We compared side a, {shared.sample(spec['a'], a)}, with side b, "
         f"{shared.sample(spec['b'], b)}, under a stochastic block model."
     )
-    yield shared.blocks(len(view.grid.blocks), levels_of(result))
+    yield shared.blocks(len(view.grid.blocks), view.levels)
     if a.subjects < a.graphs or b.subjects < b.graphs:
         yield "The scans of each subject were summed."
     measure = shared.MEASURES[spec["measure"]]
@@ -47,7 +46,7 @@ def sentences(view: LocalTestsView) -> Iterator[str]:
     if not spec["model"]:
         yield f"Cells that were empty {empty}, or had too little data, were not tested."
     yield shared.control(
-        result.correction, spec["alpha"], f"the {counted(len(view.tests), 'tested cell')}"
+        result.correction, spec["alpha"], f"the {counted(view.tested, 'tested cell')}"
     )
     yield _overall(result.overall.method)
     yield from shared.closing(view)

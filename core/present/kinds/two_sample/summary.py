@@ -13,7 +13,8 @@ from blockmotif.core.present.words import brief, listed, p_in_text
 def remarks(view: LocalTestsView) -> Iterator[str]:
     if view.result.scale != 1:
         a, b = (side.name for side in view.sides)
-        yield f"Findings are what remains if {a} is taken to be {brief(view.result.scale, 3)} times {b}."
+        factor = brief(view.result.scale, 3)
+        yield f"Findings are what remains if {a} is taken to be {factor} times {b}."
     if view.tested and not view.rejected and too_few_edges(view):
         yield (
             "Each connection is a single pair of nodes, and with so few subjects none could stand "

@@ -21,11 +21,11 @@ class TwoSampleView(LocalTestsView):
 
     @cached_property
     def signed(self) -> bool:
-        if self.spec["model"] or self.spec["measure"] in ("density", "log_mean_weight"):
-            return bool(self.spec["model"])
-        negative = [(pl.col(side).struct["mean"] < 0).any() for side in "ab"]
-        no_ratios = pl.col("ratio").is_null().all()
-        return bool(self.rows.lazy().select(pl.any_horizontal(*negative, no_ratios)).collect().item())
+        if self.spec["model"] or super().signed:
+            return True
+        least = pl.min_horizontal(pl.col(side).struct["mean"].min() for side in "ab")
+        by_weight = self.spec["measure"] == "mean_weight"  # 0.1.0 did not record `signed`
+        return by_weight and bool(self.rows.lazy().select(least < 0).collect().item())
 
     @property
     def correction(self) -> str:
@@ -92,6 +92,12 @@ class TwoSampleView(LocalTestsView):
     def matrices(self) -> dict[str, pl.Expr]:
         a, b = self.sides
         return {a.name: pl.col("a").struct["mean"], b.name: pl.col("b").struct["mean"]}
+
+    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
+        values, (a, b) = self.values_in([self.rows[index]]), self.sides
+        side = pl.when(side="a").then(pl.lit(a.name)).otherwise(pl.lit(b.name))
+        subject = pl.col("subject") if self.result.layout == "paired" else pl.int_range(pl.len())
+        return values.with_columns(subject=subject, x=side, series=pl.lit("")), ""
 
     def methods(self) -> Iterator[str]:
         return methods.sentences(self)
