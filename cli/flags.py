@@ -1,10 +1,15 @@
 """The forms that flags take."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import click
+
+Filters = dict[str, Any]
+
+_BOUNDS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 def names(values: Iterable[str]) -> list[str]:
@@ -23,13 +28,38 @@ def parse_names(_: click.Context, __: click.Parameter, values: Iterable[str]) ->
     return names(values)
 
 
-def parse_filters(
-    _: click.Context, __: click.Parameter, assignments: Iterable[str]
-) -> dict[str, list[str]]:
-    filters: dict[str, list[str]] = {}
-    for name, values in map(_split, assignments):
-        filters.setdefault(name, []).extend(names([values]))
+def parse_filters(_: click.Context, __: click.Parameter, conditions: Iterable[str]) -> Filters:
+    """`sex=F,M` lists values, and `age<20` sets a bound."""
+    filters: Filters = {}
+    for condition in conditions:
+        rule: list[str] | dict[str, float]
+        if bound := re.fullmatch(r"([^=<>]+)([<>]=?)(.*)", condition):
+            name, rule = bound[1].strip(), {_BOUNDS[bound[2]]: click.FLOAT(bound[3])}
+        else:
+            name, values = _split(condition)
+            rule = names([values])
+        earlier = filters.get(name, type(rule)())
+        if not isinstance(earlier, type(rule)):
+            raise click.BadParameter(f"Give {name!r} either values or bounds, not both.")
+        filters[name] = earlier + rule if isinstance(rule, list) else earlier | rule
     return filters
+
+
+def _parse_labels(
+    _: click.Context, __: click.Parameter, pairs: Iterable[tuple[str, str]]
+) -> dict[str, str]:
+    return dict(pairs)
+
+
+label_option = click.option(
+    "--label",
+    "labels",
+    nargs=2,
+    multiple=True,
+    callback=_parse_labels,
+    metavar="OLD NEW",
+    help="Another name for a label, in the figures and the report.",
+)
 
 
 def parse_fields(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from blockmotif.cli.connect import connect, json_option
+from blockmotif.cli.flags import label_option
 from blockmotif.cli.terminal import echo_table, printable
 
 if TYPE_CHECKING:
@@ -48,16 +49,19 @@ def list_jobs(status: str | None, tag: str | None, limit: int, url: str, as_json
     type=click.Path(file_okay=False, path_type=Path),
     help="Wait, and write the report, figures and tables to this folder.",
 )
+@label_option
 @url_option
 @json_option
-def show(job_id: str, wait: bool, out: Path | None, url: str, as_json: bool) -> None:
+def show(
+    job_id: str, wait: bool, out: Path | None, labels: dict[str, str], url: str, as_json: bool
+) -> None:
     """Show a job's findings, or its state if it has none."""
     from blockmotif.cli.outputs import deliver
 
     with connect(url) as client:
         job = client.job(job_id)
         if wait or out or job.status == "succeeded":
-            deliver(client, job, out, as_json=as_json)
+            deliver(client, job, out, labels, as_json=as_json)
             return
     _echo_job(job, as_json)
     if job.status == "failed" and job.error:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from blockmotif.cli.connect import connect, json_option
-from blockmotif.cli.flags import parse_fields, parse_filters, parse_names
+from blockmotif.cli.flags import label_option, parse_fields, parse_filters, parse_names
 from blockmotif.cli.run_spec import Question
 
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -29,16 +29,30 @@ _FIELDS: dict[str, Any] = {"multiple": True, "callback": parse_fields, "metavar"
     type=click.Choice(["flat", "flat_per_pair", "mirror", "free"]),
     help="Motif test: which cells between copies are tied. Default: flat.",
 )
-@click.option("--blocks", **_NAMES, help="Comparison: the node attributes that make blocks.")
+@click.option(
+    "--blocks", **_NAMES, help="Comparison, association: the attributes that make blocks."
+)
 @click.option("--a", **_FILTER, help="Comparison: the graphs or nodes of side a.")
 @click.option("--b", **_FILTER, help="Comparison: those of side b.")
 @click.option("--against", multiple=True, type=_EXISTING, help="Comparison: side b's own graphs.")
 @click.option("--against-nodes", type=_FILE, help="Their node table. Default: --nodes.")
+@click.option(
+    "--predictor", **_NAMES, help="Association: a graph attribute; two for an interaction."
+)
+@click.option("--covariates", **_NAMES, help="Graph attributes to adjust for.")
+@click.option("--cluster", metavar="NAME", help="The attribute that names families or litters.")
+@click.option(
+    "--measure", metavar="NAME", help="Such as density or mean_weight. Default: fits the data."
+)
+@click.option("--correction", metavar="NAME", help="Such as holm, fdr_bh, components or tfnbs.")
+@click.option("--threshold", type=float, help="For components: the p-value that lets a cell join.")
+@click.option("--tolerance", type=float, help="Also test for equivalence, to within this spread.")
 @click.option("--method", "methods", **_NAMES, help="The test, or tests. Default: fits the data.")
-@click.option("--keep", **_FILTER, help="Use only these graphs or nodes.")
+@click.option("--keep", **_FILTER, help="Use only these graphs or nodes; also 'age<20'.")
 @click.option("--drop", **_FILTER, help="Leave out these graphs or nodes.")
 @click.option("--derive", nargs=2, metavar="NAME PATTERN", help="Split a node attribute.")
 @click.option("--min-weight", type=float, help="Keep edges of at least this weight.")
+@click.option("--max-weight", type=float, help="Keep edges of at most this weight.")
 @click.option("--spec", "spec_file", type=_FILE, help="A JSON job spec; flags override it.")
 @click.option("--set", "fields", **_FIELDS, help="Any other field of the spec: scale=fit.")
 @click.option(
@@ -46,6 +60,7 @@ _FIELDS: dict[str, Any] = {"multiple": True, "callback": parse_fields, "metavar"
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for the report, figures and tables. Default: a new one here.",
 )
+@label_option
 @click.option("--no-report", is_flag=True, help="Write no files.")
 @click.option("--url", envvar="BLOCKMOTIF_URL", help="A service. Default: start one for this run.")
 @json_option
@@ -58,16 +73,18 @@ def run(
     against: tuple[Path, ...],
     against_nodes: Path | None,
     out: Path | None,
+    labels: dict[str, str],
     no_report: bool,
     url: str | None,
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Run a motif test or a comparison on GRAPHS: files, archives or folders.
+    """Run a motif test, comparison or association on GRAPHS: files, archives or folders.
 
     \b
     blockmotif run study/ --levels hemisphere,region --repeat hemisphere --between mirror
     blockmotif run study/ --blocks region --a group=patient --b group=control
+    blockmotif run study/ --blocks region --predictor age --covariates sex,site
 
     A service's key is read from BLOCKMOTIF_API_KEY. Exits with 0 whatever the test finds,
     1 if the data or spec is refused, 2 for wrong flags and 3 if the service is down.
@@ -93,4 +110,4 @@ def run(
             echo_reading(read)
         job = client.submit(question.about(first, second))
         folder = None if no_report else out or Path(f"{kind}-{job.id[-8:]}")
-        deliver(client, job, folder, as_json=as_json)
+        deliver(client, job, folder, labels, as_json=as_json)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from blockmotif.core.present.parts import Table
 from blockmotif.core.present.words import MISSING, brief, interval, listed, p_value, percent
@@ -12,15 +13,22 @@ from blockmotif.schema.analysis import Interval
 class Scale:
     """What an effect is."""
 
-    name: str
+    kind: str
+    """Such as "Ratio"."""
+    order: str
+    """Such as "B6 over BTBR"."""
     definition: str
-    """A noun phrase."""
+    """A noun phrase, without the order."""
     null: float = 0
     logarithmic: bool = False
     as_percent: bool = False
     below: str = ""
     """What an effect below the null means, such as "denser on the right"."""
     above: str = ""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.kind, self.order]))
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,7 @@ class Claim:
 class Finding:
     index: int
     """Its place in the result's `groups` or `cells`."""
+    record: Any
     claim: Claim
     log10_p: float
     p_adjusted: float | None
@@ -90,7 +99,13 @@ def findings_table(title: str, findings: Sequence[Finding], note: str, alpha: fl
 
 
 def effects_defined(scales: Sequence[Scale], alpha: float) -> str:
-    meaning = listed(dict.fromkeys(scale.definition for scale in scales), word="or")
+    orders: dict[str, dict[str, None]] = {}
+    for scale in scales:
+        orders.setdefault(scale.definition, {})[scale.order] = None
+    meaning = "; or ".join(
+        definition + (f" ({named})" if (named := listed(own, 4, "or")) else "")
+        for definition, own in orders.items()
+    )
     return (
         f"The effect is {meaning}. Intervals are {percent(1 - alpha)} confidence intervals, not "
         "corrected for multiple testing."
@@ -101,4 +116,4 @@ def _effect(claim: Claim, scales: int) -> str:
     if not (effect := claim.effect) or not claim.scale:
         return MISSING
     shown = interval(effect.estimate, effect.low, effect.high, as_percent=claim.scale.as_percent)
-    return shown if scales == 1 else f"{claim.scale.name}: {shown}"
+    return shown if scales == 1 else f"{claim.scale.order or claim.scale.kind.lower()}: {shown}"

@@ -54,7 +54,7 @@ class LocalTestsView(View[Any]):
         """Columns of `cells` that hold the measure, by title."""
 
     @abstractmethod
-    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
+    def subject_values(self, record: Any) -> tuple[pl.DataFrame, str]:
         """For one test, `subject`, `x`, `series` and `value`; and a name for `x`."""
 
     def values_in(self, cells: Sequence[Cell]) -> pl.DataFrame:
@@ -147,13 +147,19 @@ class LocalTestsView(View[Any]):
         """Strongest evidence first: of the tests that reject, or else of all."""
         kept = self.tests.lazy().filter("rejected" if rejected else pl.col("log10_p").is_not_null())
         order = [pl.col("log10_p"), -pl.col("statistic").abs(), pl.col("index")]
-        return self.findings_at(kept.sort(order, nulls_last=True).head(most).collect()["index"])
+        tests = kept.sort(order, nulls_last=True).head(most).drop("statistic").collect()
+        records = self.records_at(tests["index"].to_list()) if len(tests) else []
+        return [
+            Finding(record=record, claim=self.claim(record), **test)
+            for record, test in zip(records, tests.to_dicts(), strict=True)
+        ]
 
-    def findings_at(self, indices: Sequence[int] | pl.Series) -> list[Finding]:
-        places = pl.Series(indices, dtype=pl.UInt32)
-        records = self.rows.records(self.rows.lazy().select(pl.all().gather(places)).collect())
-        tests = self.tests.drop("statistic")[places].to_dicts()
-        return [Finding(claim=self.claim(r), **t) for r, t in zip(records, tests, strict=True)]
+    def records_at(self, indices: Sequence[int]) -> list[Any]:
+        """Some of the `rows`, without loading the others."""
+        kept = self.rows.lazy().with_row_index().filter(pl.col("index").is_in(indices))
+        frame = kept.collect(engine="streaming")
+        records = dict(zip(frame["index"], self.rows.records(frame.drop("index")), strict=True))
+        return [records[index] for index in indices]
 
     @cached_property
     def leading(self) -> list[Finding]:
@@ -227,7 +233,7 @@ class LocalTestsView(View[Any]):
         whole = f"The table “{self.listed_in}” has all {counted(self.tested, self.noun)}."
         if self.rejected:
             shown = self.strongest(_MOST_LISTED)
-            title = counted(self.rejected, "finding") + ", strongest evidence first"
+            title = counted(self.rejected, "finding") + ", strongest first" * (self.rejected > 1)
             note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < self.rejected)
         else:
             shown = self.strongest(_NEAREST, rejected=False)

@@ -65,9 +65,10 @@ def _findings(axes: Axes, findings: list[SweepFinding], view: LocalTestsView) ->
     untested = np.isnan(np.array([each.p_adjusted for each in findings], float))
     code = np.select([rejected & (effect < 0), rejected, untested], [1, 0, 3], 2)
     axes.pcolormesh(to_rgba_array(list(_KEYS.values()))[code], edgecolors=WHITE, linewidth=0.8)
+    records = view.records_at([each.index for each in findings])
     axes.set_yticks(
         np.arange(len(findings)) + 0.5,
-        [two_lines(view.claim(view.rows[each.index]).connection) for each in findings],
+        [two_lines(view.claim(each).connection) for each in records],
         size=7,
         linespacing=1.1,
     )

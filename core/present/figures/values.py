@@ -36,7 +36,7 @@ def values(view: LocalTestsView) -> Figure:
     )
     for place, finding in enumerate(shown):
         axes = figure.add_subplot(layout[place])
-        points, x_label = view.subject_values(finding.index)
+        points, x_label = view.subject_values(finding.record)
         keys = _panel(axes, points.drop_nulls("value"))
         verdict = "" if finding.rejected else ", no finding"
         name = fill(shorten(finding.claim.connection, 56), 30)

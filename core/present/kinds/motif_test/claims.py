@@ -20,13 +20,16 @@ def _of_pair(view: LocalTestsView, group: Group) -> Claim:
     name, sides = view.names.pair(first, second, view.levels)
     means, more = (_mean(view, first), _mean(view, second)), view.measure.more
     lean = (group.effect and group.effect.estimate) or (means[0] or 0) - (means[1] or 0)
-    one, other = [side.name for side in sides] or ["the first", "the second"]
-    above, below = [f"{more} {side.place}" for side in sides] or [f"first {more}", f"second {more}"]
+    one, other = [side.name for side in sides] or ["first", "second"]
+    above, below = [f"{more} {side.place}" for side in sides] or [
+        f"the first is {more}",
+        f"the second is {more}",
+    ]
     relative = bool(group.effect and group.effect.kind.startswith("relative"))
     scale = Scale(
-        f"Difference, {one} less {other}",
-        f"the difference in {view.measure.name}, {one} less {other}"
-        + ", over their mean" * relative,
+        "Difference",
+        f"{one} less {other}",
+        f"the difference in {view.measure.name}" + " over the mean of the two" * relative,
         as_percent=relative,
         below=below,
         above=above,
@@ -42,6 +45,7 @@ def _of_many(view: LocalTestsView, group: Group) -> Claim:
     cells, relative = group.cells, bool(group.effect and group.effect.kind.startswith("relative"))
     scale = Scale(
         "Spread",
+        "",
         f"for more than two tied connections, the standard deviation of their {view.measure.name}"
         + " over its mean" * relative,
         as_percent=relative,

@@ -74,8 +74,8 @@ class MotifView(LocalTestsView):
     def matrices(self) -> dict[str, pl.Expr]:
         return {"Observed": pl.col("mean"), "If the model held": self._fitted()}
 
-    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
-        cells = self.rows[index].cells[:_MOST_TIED_DRAWN]
+    def subject_values(self, record: Group) -> tuple[pl.DataFrame, str]:
+        cells = record.cells[:_MOST_TIED_DRAWN]
         sides = self.names.pair(cells[0], cells[1], self.levels)[1] if len(cells) == 2 else []
         names = pl.Series([side.name for side in sides] or list(map(self.names.cell, cells)))
         values = self.values_in(cells)

@@ -38,13 +38,13 @@ class TwoSampleView(LocalTestsView):
         what, factor = self.measure.name, self.result.scale
         if not self.signed:
             of = "geometric mean weight" if self.spec["measure"] == "log_mean_weight" else what
-            definition = f"the ratio of {of}, {a} over {b}"
-            return Scale(f"Ratio, {a} over {b}", definition, factor, True, False, below, above)
+            definition = f"the ratio of {of}"
+            return Scale("Ratio", f"{a} over {b}", definition, factor, True, False, below, above)
         if self.spec["model"]:
             what += " less its mean over the tied connections"
         scaled = b if factor == 1 else f"{brief(factor, 3)} times {b}"
-        definition = f"the difference in {what}, {a} less {scaled}"
-        return Scale(f"Difference, {a} less {b}", definition, below=below, above=above)
+        definition = f"the difference in {what}"
+        return Scale("Difference", f"{a} less {scaled}", definition, below=below, above=above)
 
     def claim(self, record: ComparedCell) -> Claim:
         lean = (record.difference and record.difference.estimate) or record.statistic or 0
@@ -93,8 +93,8 @@ class TwoSampleView(LocalTestsView):
         a, b = self.sides
         return {a.name: pl.col("a").struct["mean"], b.name: pl.col("b").struct["mean"]}
 
-    def subject_values(self, index: int) -> tuple[pl.DataFrame, str]:
-        values, (a, b) = self.values_in([self.rows[index]]), self.sides
+    def subject_values(self, record: ComparedCell) -> tuple[pl.DataFrame, str]:
+        values, (a, b) = self.values_in([record]), self.sides
         side = pl.when(side="a").then(pl.lit(a.name)).otherwise(pl.lit(b.name))
         subject = pl.col("subject") if self.result.layout == "paired" else pl.int_range(pl.len())
         return values.with_columns(subject=subject, x=side, series=pl.lit("")), ""
