@@ -237,7 +237,7 @@ class LocalTestsView(View[Any]):
             note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < self.rejected)
         else:
             shown = self.strongest(_NEAREST, rejected=False)
-            title, note = "The smallest p-values", "None of these is a finding. "
+            title, note = "The smallest p-values", "These are not findings. "
         yield findings_table(title, shown, note + whole, self.spec["alpha"])
         if self.result.sweep:
             yield sweep.table(self.result.sweep, self.noun)

@@ -3,19 +3,19 @@
 from blockmotif.core.present.notes import cohorts, discovery, motifs
 from blockmotif.schema.notes import Note
 
-_SENTENCES = cohorts.SENTENCES | discovery.SENTENCES | motifs.SENTENCES
-_SENTENCES["values_cut"] = lambda kept, cells, most_rows: (
+SENTENCES = cohorts.SENTENCES | discovery.SENTENCES | motifs.SENTENCES
+SENTENCES["values_cut"] = lambda kept, cells, most_rows: (
     f"The table `values` has at most {most_rows:,} rows, so of {cells:,} cells it holds the "
     f"{kept:,} with the smallest p-values; select fewer nodes to get others."
 )
-_SENTENCES["too_coarse"] = lambda tests: (
+SENTENCES["too_coarse"] = lambda tests: (
     f"Tests that could not pass the correction with so few units, whatever the data: {tests:,}."
 )
-_SENTENCES["text"] = lambda text: text
+SENTENCES["text"] = lambda text: text
 
 CAUTIONS: dict[str, str] = {}
 """The notes that are set apart, each with the clause that it adds to the headline, if any."""
 
 
 def sentence(note: Note) -> str:
-    return _SENTENCES[note.code](**note.values)
+    return SENTENCES[note.code](**note.values)

@@ -73,10 +73,8 @@ def sentences(view: LocalTestsView) -> Iterator[str]:
     for index, method in enumerate(others):
         yield f"{'We also' if index else 'For comparison we'} used {_method(method, view)}."
     yield from _near_ties(view)
-    yield (
-        "The model was compared with the unconstrained SBM by the likelihood ratio and BIC of the "
-        "edge counts."
-    )
+    if result.overall.unit == "edge":
+        yield "All ties were also tested at once, by the likelihood ratio of the edge counts."
     yield from shared.closing(view)
 
 

@@ -37,7 +37,7 @@ def texts(svg):
 
 
 def test_each_kind_has_its_figures():
-    tests = ["rejections", "effects", "profile", "probabilities"]
+    tests = ["rejections", "effects", "probabilities", "profile"]
     assert figure_names(case("graphs")) == tests
     assert figure_names(case("motif")) == [*tests, "model"]
     assert set(figure_names(case("motif_options"))) == {
@@ -95,7 +95,8 @@ def test_effects_lead_with_the_strongest_finding_and_its_interval():
     outcome = case("motif")
     axes = local_tests.effects(view_of(outcome)).axes[0]
     effect = outcome.result.groups[1].effect
-    assert axes.texts[0].get_text() == "L x ↔ L y\nvs R x ↔ R y"
+    assert axes.texts[0].get_text() == "x\N{EN DASH}y"
+    assert axes.get_title("right") == "denser on the left →"
     drawn = [list(line.get_xdata()) for line in axes.lines if not any(line.get_ydata())]
     assert drawn == [[effect.low, effect.high], [effect.estimate]]
 
@@ -107,6 +108,12 @@ def test_labels_stay_text():
     assert not ElementTree.fromstring(svg).findall(".//{*}script")
     assert max(map(len, texts(svg))) < 50
     assert draw_figure(case("awkward"), "effects", "png").startswith(b"\x89PNG")
+
+
+def test_labels_can_be_renamed():
+    drawn = texts(draw_figure(case("awkward"), "rejections", "svg", {AWKWARD[2]: "Somato"}))
+    assert "Somato" in drawn
+    assert AWKWARD[2] not in drawn
 
 
 @pytest.mark.parametrize("regions", [2, 35, 200])

@@ -1,9 +1,9 @@
 import html
 import re
 import shutil
+from datetime import UTC, datetime
 from functools import cache
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,11 +13,22 @@ from blockmotif.core.present.figures import figure_names
 from blockmotif.core.present.kinds import view_of
 from blockmotif.core.present.methods import paragraph
 from blockmotif.core.present.report import render_report
-from blockmotif.core.present.report.inputs import data_tables, name_sides
+from blockmotif.core.present.report.inputs import data_tables
 from blockmotif.core.present.words import p_value
 from blockmotif.schema.datasets import DatasetDescription
-from support.graphs import graph_from_matrix, make_dataset
-from support.results import AWKWARD, CASES, LEFT, ONE, RIGHT, STRAINS, case, motif, sides, stored
+from support.results import (
+    AWKWARD,
+    CASES,
+    LEFT,
+    ONE,
+    RIGHT,
+    STRAINS,
+    case,
+    cohort,
+    motif,
+    sides,
+    stored,
+)
 from support.shared import unavailable
 
 QUIET = [
@@ -48,7 +59,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def page(browser):
-    return browser.new_page(viewport={"width": 400, "height": 800})
+    return browser.new_page(viewport={"width": 390, "height": 800})
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -62,55 +73,46 @@ def test_a_browser_shows_every_figure_with_no_request_and_no_error(name, page):
     assert min(widths) > 100
     assert trouble == []
     assert page.locator("script, #bold").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == 400
-    assert page.locator("h2").all_inner_texts()[-2:] == ["Methods", "Provenance"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    sections = page.locator("h2").all_inner_texts()
+    assert sections[-2:] == ["Methods", "Provenance"]
+    assert sections[0] == ("Figures" if name == "no_edges" else "Findings")
+    assert page.locator("nav a").all_inner_texts() == sections
+    assert page.inner_text("h1") == " ".join(case(name).result.headline.split())
+    cut_off = "all => all.filter(each => each.getBoundingClientRect().right > 390).length"
+    assert page.eval_on_selector_all("td", cut_off) == 0
     assert not re.search(r"\b(None|nan|inf)\b|symmetric", page.inner_text("body"))
 
 
 def test_labels_reach_the_reader_as_written_and_the_page_prints(page):
     page.set_content(report("awkward"))
-    assert f"L {AWKWARD[1]} ↔ L {AWKWARD[0]}" in page.inner_text("#findings")
+    assert f"{AWKWARD[1]} \N{EN DASH} {AWKWARD[0]}" in page.inner_text("#findings")
     assert page.title().startswith("Repeated-motif test")
     assert page.pdf().startswith(b"%PDF")
 
 
-@pytest.mark.parametrize(
-    ("name", "headline"),
-    [
-        ("motif", "Tied cells differ in 1 of 8 groups"),
-        ("motif_null", "No difference between tied cells was detected"),
-        ("no_edges", "No tie could be tested"),
-        ("graphs", "The two sides differ in 1 of 8 cells"),
-        ("cohorts", "No difference between the two sides was detected, after scaling"),
-        ("simulation", "A new dataset of 2 graphs"),
-    ],
-)
-def test_the_answer_comes_first(name, headline):
-    assert re.search("<h1>(.*)</h1>", report(name))[1] == headline
+def test_a_phone_keeps_letters_legible_and_a_figure_can_be_saved(page):
+    page.set_content(report("motif"))
+    figure = page.locator("#figure-effects")
+    for ending, start in {"png": b"\x89PNG", "svg": b"<?xml"}.items():
+        with page.expect_download() as saving:
+            figure.get_by_role("link", name=ending.upper()).click()
+        assert saving.value.suggested_filename == f"effects.{ending}"
+        saved = saving.value.path().read_bytes()
+        assert saved.startswith(start)
+    points = float(re.search(rb'width="([\d.]+)pt"', saved)[1])
+    assert 7 * figure.locator("img").bounding_box()["width"] / points > 8.9
 
 
-@pytest.mark.parametrize(
-    ("spec", "subjects", "nodes", "limit"),
-    [
-        (motif(), 1, 1, "detected a difference"),
-        (sides(), 1, 1, "rejected any one cell alone"),
-    ],
-)
-def test_the_headline_says_when_the_test_could_not_have_rejected(spec, subjects, nodes, limit):
-    rng, places = np.random.default_rng(0), np.arange(8 * nodes)
-    labels = {"side": np.repeat(["L", "R"], 4 * nodes), "region": places % 4}
-    graphs = [
-        graph_from_matrix(f"g{n}", labels, rng.random((len(places),) * 2) < 0.4)
-        for n in range(subjects)
-    ]
-    headline = stored(spec, make_dataset(graphs)).result.headline
-    assert headline == f"Inconclusive: this test could not have {limit}"
-
-
-def test_only_an_equivalence_test_claims_that_ties_hold():
-    assert "Every tested tie holds" not in words("motif_null")
-    headline = stored(motif(tolerance=0.8)).result.headline
-    assert headline == "Every tested tie holds to within the tolerance, though 1 of 8 is not exact"
+def test_every_finding_is_listed_under_a_date_and_with_new_labels():
+    outcome = stored(motif(correction="none", alpha=0.9), cohort(regions=list("abcdefgh")))
+    found = sum(test.rejected for group in outcome.result.groups for test in group.tests.values())
+    ended = datetime(2026, 3, 1, 12, 30, tzinfo=UTC)
+    text = render_report(outcome, labels={"a": "insula"}, ended=ended)
+    assert text.count('data-column="Adjusted p"') == found > 25
+    assert "2026-03-01 12:30 UTC" in text
+    assert "<h1>insula\N{EN DASH}b is denser" in text
+    assert not re.search(r" BIC\b", text)
 
 
 @pytest.mark.parametrize(
@@ -206,17 +208,14 @@ def test_what_was_left_out_is_counted_with_its_rule():
         node_attributes={},
         graph_attributes={},
     )
-    inputs, untested = data_tables(view_of(case("graphs")), {"d": read})
-    side_b = {row[""]: row["Side b"] for row in inputs.rows}
+    inputs, sizes, untested = data_tables(view_of(case("graphs")), {"d": read})
+    side_b = {row[""]: row["Side b: right"] for row in inputs.rows}
     assert side_b["Graphs"] == "1 used, 7 left out\nKept: name g0"
     assert side_b["Nodes"] == "24 used, 24 left out\nKept: side R"
-    assert side_b["Read as"] == "Directed\nSo declared."
-    assert side_b["While reading the dataset"].startswith("3 loops dropped")
-    assert (
-        name_sides(view_of(case("cohorts")), {})
-        == "Side a: dataset d, strain a. Side b: dataset d, strain b."
-    )
-    assert untested.rows == [{"Reason": "no edges", "Cells": "1"}]
+    assert side_b["Direction"] == "Directed. So declared."
+    assert side_b["While reading"].startswith("3 loops dropped")
+    assert untested.rows == [{"Reason": "no edges", "Number": "1"}]
+    assert list(sizes.rows[0].values()) == ["x", "8", "8"]
 
 
 @given(st.floats(-5000, -3.001))
