@@ -45,6 +45,16 @@ class Model:
     def unmatched(self) -> list[Unmatched]:
         return [each for motif in self.motifs for each in motif.unmatched()]
 
+    @property
+    def kinds(self) -> Ints:
+        """For each block, the first of those that are copies of it through any chain of motifs."""
+        kind = np.arange(len(self.blocks))
+        for motif in self.motifs:
+            for place in range(len(motif.places)):
+                joined = kind[motif.blocks[motif.place == place]]
+                kind[np.isin(kind, joined)] = joined.min()
+        return kind
+
     def cells_by_group(self) -> tuple[Ints, Ints]:
         """The usable cells sorted by group, and where each group starts among them."""
         cells = np.argsort(self.group, kind="stable")[(self.group < 0).sum() :]

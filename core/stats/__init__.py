@@ -4,8 +4,16 @@ from blockmotif.core.stats.contingency.wilks import wilks_test
 from blockmotif.core.stats.design import Design
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
-from blockmotif.core.stats.intervals import difference_interval, ratio_interval, wilson_interval
+from blockmotif.core.stats.intervals import (
+    consistent_interval,
+    difference_interval,
+    ratio_interval,
+    wilson_interval,
+)
 from blockmotif.core.stats.local import Decision, LocalTests, Reference, decide
+from blockmotif.core.stats.nodes.closed_form import NodeTest, node_intervals, node_test
+from blockmotif.core.stats.nodes.network import Network, count_by_node
+from blockmotif.core.stats.nodes.permutation import between_copies, shuffle_nodes
 from blockmotif.core.stats.regression import Regression, linear_test
 from blockmotif.core.stats.resampling import Resampled, draws_needed, resample
 from blockmotif.core.stats.tails import (
@@ -28,13 +36,18 @@ __all__ = [
     "Decision",
     "Design",
     "LocalTests",
+    "Network",
+    "NodeTest",
     "Reference",
     "Regression",
     "Resampled",
     "adjust",
+    "between_copies",
     "capped_welch_df",
     "chi2_test",
     "combine",
+    "consistent_interval",
+    "count_by_node",
     "decide",
     "difference_interval",
     "draws_needed",
@@ -47,12 +60,15 @@ __all__ = [
     "log_moment_tail",
     "log_normal_p",
     "log_t_p",
+    "node_intervals",
+    "node_test",
     "null_densities",
     "p_and_log10",
     "ratio_interval",
     "resample",
     "score_test",
     "score_variance",
+    "shuffle_nodes",
     "wilks_test",
     "wilson_interval",
 ]

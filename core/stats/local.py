@@ -26,6 +26,7 @@ class Reference(IntEnum):
     FISHER = auto()
     SCORE = auto()
     CHI2 = auto()
+    NODE = auto()
     NODE_PERMUTATION = auto()
 
     @property

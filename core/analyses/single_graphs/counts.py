@@ -1,0 +1,128 @@
+"""One graph against another from their counts alone, with the edge as the unit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from blockmotif.core import stats
+from blockmotif.core.analyses.two_sample.scaling import ratio_of
+from blockmotif.core.arrays import Array, Floats
+from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.stats import LocalTests
+from blockmotif.schema.notes import Note, note
+
+_TESTS = {"fisher": stats.fisher_test, "score": stats.score_test, "chi2": stats.chi2_test}
+_FEW = 5  # expected edges, under which a normal approximation is not to be trusted (Cochran 1954)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An entry for each cell, under the null that side a is `scale` times side b."""
+
+    tests: LocalTests
+    status: Array
+    scale: float
+    means: Floats
+    """Two rows: side a and side b."""
+    ratio: Floats
+    """Three rows: the estimate and the ends of its interval."""
+    difference: Floats
+    density: LocalTests
+    """The one test of the overall densities."""
+    notes: list[Note]
+    resampled: Floats | None = None
+    """Log p-values adjusted by the maximum statistic."""
+
+
+def compare_counts(
+    a: Counts,
+    b: Counts,
+    *,
+    test: str = "fisher",
+    scale: str | float = "none",
+    skip_empty: str = "both",
+    alpha: float = 0.05,
+) -> Comparison:
+    """The sides have the same cells, and one row each."""
+    table = np.array([a.edges[0], a.pairs[0], b.edges[0], b.pairs[0]], float)
+    status, c = status_of(table, skip_empty), fit_scale(table, scale)
+    tested, shared = status == "tested", table[1::2].all(axis=0)
+    tests = LocalTests.untested(len(status))
+    tests[tested] = _TESTS[test](*table[:, tested], scale=c)
+    x, n, y, m = common = table[:, shared]
+    null = stats.null_densities(x, n, y, m, scale=c)
+    if scale == "fit":
+        variance = stats.score_variance(x, n, y, m, scale=c)
+        tests[shared] = allow_for_fit(tests[shared], common, null[1], variance)
+    sides = np.full((2, 3, len(status)), np.nan)
+    sides[..., shared] = stats.wilson_interval(common[::2], common[1::2], alpha=alpha).swapaxes(
+        0, 1
+    )
+    sparse = (np.minimum(null, 1 - null) * [n, m] < _FEW).any(axis=0) & tested[shared]
+    with np.errstate(invalid="ignore"):
+        means = table[::2] / table[1::2]
+    # An estimated scale would leave nothing to test in the overall densities.
+    density = _TESTS[test](
+        *np.maximum(table.sum(axis=1, keepdims=True), [[0], [1]] * 2), scale=stated(scale)
+    )
+    doubtful = test != "fisher" and sparse.any()
+    notes = [note("sparse_cells", cells=int(sparse.sum()), test=test)] if doubtful else []
+    ratio, difference = compare_intervals(sides, c, tests.log_p, alpha)
+    density = density.only(table[::2].any() & table[1::2].any(axis=1).all())
+    return Comparison(tests, status, c, means, ratio, difference, density, notes)
+
+
+def status_of(table: Floats, skip_empty: str) -> Array:
+    x, n, y, m = table == 0
+    reasons = {
+        "no_pairs": n & m,
+        "only_in_a": m,
+        "only_in_b": n,
+        "no_edges": x & y,
+        "no_edges_on_one_side": (x | y) & (skip_empty == "either"),
+    }
+    first = np.select(list(reasons.values()), list(range(len(reasons))), len(reasons))
+    return np.asarray(np.array([*reasons, "tested"], object)[first])
+
+
+def stated(scale: str | float) -> float:
+    return 1.0 if isinstance(scale, str) else float(scale)
+
+
+def fit_scale(table: Floats, scale: str | float) -> float:
+    """`table` has each side's totals, of edges or of weights, and its pairs."""
+    if scale == "fit":  # Mantel and Haenszel's common ratio
+        x, n, y, m = table[:, table[1::2].all(axis=0)]
+        return ratio_of(np.sum(x * m / (n + m)), np.sum(y * n / (n + m)))
+    if scale == "density":
+        x, n, y, m = table.sum(axis=1)
+        return ratio_of(x * m, y * n)
+    return stated(scale)
+
+
+def allow_for_fit(tests: LocalTests, table: Floats, level: Floats, variance: Floats) -> LocalTests:
+    """Weaken the tests whose gap, of this `variance`, the fitted scale makes noisier.
+
+    Fitting draws most gaps towards zero. But a nearly complete cell has so little noise of its
+    own that the scale's error would pass for a finding.
+    """
+    if not tests.tested.any():
+        return tests
+    weight, variance = 1 / (1 / table[1::2]).sum(axis=0), np.maximum(variance, 1e-200)
+    share = level / (weight @ level)
+    inflation = 1 - 2 * weight * share + share**2 * (weight**2 @ variance) / variance
+    z = special.ndtri_exp(tests.log_p - np.log(2)) / np.sqrt(np.maximum(inflation, 1))
+    return replace(tests, log_p=np.where(inflation > 1, stats.log_normal_p(z), tests.log_p))
+
+
+def compare_intervals(sides: Floats, scale: float, log_p: Floats, alpha: float) -> Floats:
+    """The ratio and the scaled difference, from each side's interval."""
+    a, b = sides
+    ratio, difference = stats.ratio_interval(a, b), stats.difference_interval(a, scale * b)
+    return np.array(
+        [
+            stats.consistent_interval(ratio, log_p, null=scale, alpha=alpha, log=True),
+            stats.consistent_interval(difference, log_p, alpha=alpha),
+        ]
+    )

@@ -1,0 +1,164 @@
+"""From selected graphs to the network that the node tests take, and from that to local tests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from blockmotif.core import stats
+from blockmotif.core.arrays import Array, Bools, Floats, Ints
+from blockmotif.core.context import Context, require_memory
+from blockmotif.core.graphs.adjacency import adjacency
+from blockmotif.core.graphs.selection import Selected
+from blockmotif.core.models.ties import Model
+from blockmotif.core.stats import LocalTests, Network, NodeTest, Reference
+from blockmotif.schema.errors import InputError, LimitError
+from blockmotif.schema.notes import Note, note
+
+_MOST_SHUFFLED = 1e11  # nodes and cells, over all draws: about half an hour of one core
+_BYTES_AN_EDGE = 120
+
+
+@dataclass(frozen=True)
+class Shuffling:
+    permutations: int
+    seed: int
+    context: Context
+
+
+@dataclass(frozen=True)
+class Judged:
+    """An entry for each of the network's groups."""
+
+    tests: LocalTests
+    reasons: Array
+    """`tested`, or why shuffling cannot test the group."""
+    resampled: Floats | None
+    notes: list[Note]
+
+
+def network_of_sides(
+    sides: Sequence[Selected], cells: Ints, pair_by: str | None, context: Context, *, weights: bool
+) -> Network:
+    """Each of the `cells` is a group, with its cell on side a first."""
+    blocks = len(sides[0].blocks)
+    source, target = (np.r_[end[cells], end[cells] + blocks] for end in sides[0].blocks.ends)
+    group, kind = np.tile(np.arange(len(cells)), 2), np.tile(np.arange(blocks), 2)
+    return _network(sides, (source, target, group), kind, pair_by, context, weights)
+
+
+def network_of_copies(
+    selected: Selected,
+    model: Model,
+    groups: Bools,
+    pair_by: str | None,
+    context: Context,
+    *,
+    weights: bool,
+) -> Network:
+    """Some of the model's `groups`, numbered anew."""
+    cells = np.flatnonzero((model.group >= 0) & groups[model.group])
+    source, target = (end[cells] for end in model.blocks.ends)
+    group = np.cumsum(groups)[model.group[cells]] - 1
+    return _network([selected], (source, target, group), model.kinds, pair_by, context, weights)
+
+
+def judge_nodes(
+    network: Network, closed: NodeTest, exact: LocalTests | None, shuffling: Shuffling | None
+) -> Judged:
+    """No p-value falls below that of the `exact` test, for cells too sparse to show a variance."""
+    tests, resampled, notes = closed.tests, None, []
+    reasons = np.full(len(tests.log_p), "tested", object)
+    if shuffling:
+        smallest = np.minimum(network.sizes[network.source], network.sizes[network.target])
+        reasons[network.group[smallest < 2]] = "too_few_nodes"
+        reasons[~stats.between_copies(network)] = "not_between_copies"
+        tests, resampled = _shuffle(network, tests.only(reasons == "tested"), shuffling)
+        if untested := int((reasons != "tested").sum()):
+            notes.append(note("not_shuffled", tests=untested))
+    if exact:
+        tests = tests.at_least(exact.log_p, Reference.EXACT)
+        if resampled is not None:
+            resampled = np.maximum(resampled, stats.adjust(exact.only(tests.tested).log_p, "holm"))
+    if network.pair is not None:
+        used = np.isin(network.block, np.r_[network.source, network.target])
+        if single := int((used & (network.pair < 0)).sum()):
+            notes.append(note("unpaired_nodes", nodes=single))
+    if network.pairs.max() == 1:
+        notes.append(note("too_coarse", tests=len(reasons)))
+    return Judged(tests, reasons, resampled, notes)
+
+
+def _shuffle(network: Network, closed: LocalTests, how: Shuffling) -> tuple[LocalTests, Floats]:
+    """Beyond every draw, the closed form stands in for the tail, so few draws stop no rejection."""
+    if not closed.tested.any():
+        raise InputError(
+            "node_permutation has nothing to shuffle: it needs matching blocks of two or more "
+            "nodes in each copy or side. Use coarser blocks and name the copies, or use `node`."
+        )
+    most = int(_MOST_SHUFFLED / (len(network.block) + 8 * len(network.group)))
+    if how.permutations > most:
+        raise LimitError(
+            f"So many nodes and cells allow {most:,} permutations, not {how.permutations:,}. "
+            "Ask for fewer, use fewer blocks, or use the test `node`, which needs none."
+        )
+    found = stats.shuffle_nodes(
+        network, closed.statistic, how.permutations, seed=how.seed, workers=how.context
+    )
+    beyond = (found.reached == 0) & (closed.log_p < found.log_p)
+    reference = np.where(beyond, Reference.NODE, Reference.NODE_PERMUTATION)
+    log_p = np.where(beyond, closed.log_p, found.log_p)
+    return LocalTests.of(closed.statistic, log_p, reference), np.maximum(found.log_p_max, log_p)
+
+
+def _network(
+    sides: Sequence[Selected],
+    cells: tuple[Ints, Ints, Ints],
+    kind: Ints,
+    pair_by: str | None,
+    context: Context,
+    weights: bool,
+) -> Network:
+    """The second side's blocks follow the first's, and a last block holds the nodes left out."""
+    edges = sum(side.graphs[0].edge_count for side in sides)
+    require_memory(context, _BYTES_AN_EDGE * edges, "Select fewer edges, with `min_weight`.")
+    matrices, blocks = [], []
+    for index, side in enumerate(sides):
+        membership = side.membership(0).astype(np.int64)
+        matrices.append(adjacency(side.edges(0), membership, weights=weights))
+        blocks.append(np.where(membership < 0, len(kind), membership + index * len(side.blocks)))
+    network = Network(
+        sparse.block_diag(matrices, format="coo"),
+        np.concatenate(blocks),
+        *cells,
+        directed=sides[0].blocks.directed,
+        kind=np.append(kind, len(kind)),
+        binary=not weights,
+    )
+    return replace(network, pair=_homologues(sides, network, pair_by)) if pair_by else network
+
+
+def _homologues(sides: Sequence[Selected], network: Network, pair_by: str) -> Ints:
+    """A value makes homologues of its nodes if it stands just once in each copy of their block."""
+    nodes = pl.DataFrame(
+        {
+            "value": pl.concat([side.node_attribute(0, pair_by) for side in sides]),
+            "block": network.block,
+            "kind": network.kind[network.block],
+        }
+    )
+    copies, same = pl.col("block").n_unique(), ("kind", "value")
+    complete = (copies.over(same) == copies.over("kind")) & (
+        pl.len().over(same) == copies.over(same)
+    )
+    complete &= (copies.over("kind") > 1) & pl.col("value").is_not_null()
+    numbers = pl.when(complete).then(pl.struct(same).rank("dense").cast(pl.Int64)).otherwise(0) - 1
+    pair = nodes.select(numbers).to_series().to_numpy()
+    if pair.max() < 0:
+        raise InputError(
+            f"No value of {pair_by!r} names exactly one node in each of a set of matching blocks. "
+            "`pair_by` needs an attribute that homologous nodes share, and no other nodes."
+        )
+    return pair

@@ -1,0 +1,1 @@
+"""Tests within single graphs whose unit is the node, so that they hold when degrees differ."""
