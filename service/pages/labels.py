@@ -35,6 +35,8 @@ class Split:
     pattern: str
     sides: tuple[str, str]
     matches: list[re.Match[str]]
+    whole: bool
+    """Whether all the names were seen."""
 
     @property
     def example(self) -> str:
@@ -46,23 +48,24 @@ class Split:
         parts = list(dict.fromkeys(match["part"] for match in self.matches))
         return {
             "side": AttributeValues(distinct=2, values=list(self.sides)),
-            "part": AttributeValues(distinct=len(parts), values=parts),
+            "part": AttributeValues(distinct=len(parts) + (not self.whole), values=parts),
         }
 
 
 def splits(labels: Labels) -> list[Split]:
     """Those that fit the most names come first."""
-    found = [split for name, label in labels.items() for split in _splits_of(name, label.values)]
+    found = [split for name, label in labels.items() for split in _splits_of(name, label)]
     return sorted(found, key=lambda split: -len(split.matches))
 
 
-def _splits_of(name: str, values: list[str]) -> Iterator[Split]:
+def _splits_of(name: str, label: AttributeValues) -> Iterator[Split]:
+    values = label.values
     for sides in SIDES:
         patterns = [shape.format(side=f"(?P<side>{'|'.join(sides)})") for shape in _SHAPES]
         for pattern in [*patterns, _JOINED] if sides == ("L", "R") else patterns:
             matches = [match for value in values if (match := re.search(pattern, value))]
             if len(matches) >= max(4, _LEAST_SHARE * len(values)):
-                yield Split(name, pattern, sides, matches)
+                yield Split(name, pattern, sides, matches, is_whole(label))
                 break
 
 
@@ -77,9 +80,12 @@ def side_label(labels: Labels) -> str | None:
 def region_label(labels: Labels) -> str | None:
     """The likeliest to name regions. It is only the menu's first offer."""
 
-    def unlikeliness(name: str) -> tuple[bool, bool, bool]:
+    def unlikeliness(name: str) -> tuple[bool, ...]:
         label = labels[name]
-        return not 2 < label.distinct <= 100, not _REGION.search(name), is_number(label)
+        names_sides = any(_splits_of(name, label))
+        is_flag = set(label.values) <= {"True", "False"}
+        odd_count = not 2 < label.distinct <= 100
+        return is_number(label) or is_flag, names_sides, not _REGION.search(name), odd_count
 
     return min(labels, key=unlikeliness, default=None)
 
@@ -96,6 +102,7 @@ def is_number(label: AttributeValues) -> bool:
 def described(labels: Labels) -> dict[str, str]:
     def words(label: AttributeValues) -> str:
         shown = ", ".join(value[:20] for value in label.values[:3])
-        return shown if label.distinct <= 3 else f"{label.distinct:,} values: {shown}…"
+        count = f"{label.distinct:,}" if is_whole(label) else "many"
+        return shown if label.distinct <= 3 else f"{count} values: {shown}…"
 
     return {name: f"{name} ({words(label)})" for name, label in labels.items()}

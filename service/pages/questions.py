@@ -30,7 +30,7 @@ def symmetry(study: Study) -> Json:
 
 
 def _mirror_model(study: Study) -> Json:
-    study.split_names()
+    study.split_names(need_sides=True)
     offered = {
         name: label
         for name, label in study.node_labels.items()

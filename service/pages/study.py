@@ -45,7 +45,8 @@ class Study:
         """What is known of the subjects, apart from who they are."""
         return without(self.graph_labels, ["participant_id"])
 
-    def split_names(self) -> None:
+    def split_names(self, *, need_sides: bool = False) -> None:
+        """A split leaves out the nodes that it does not fit, so it is the default only in need."""
         splits = {str(n): split for n, split in enumerate(labels.splits(self.node_labels))}
         if not splits:
             return
@@ -53,7 +54,7 @@ class Study:
             "split",
             "Split names into side and part",
             {"": "Do not split"} | {key: split.example for key, split in splits.items()},
-            "" if labels.side_label(self.node_labels) else "0",
+            "0" if need_sides and not labels.side_label(self.node_labels) else "",
             resets=True,
         )
         if split := splits.get(chosen):

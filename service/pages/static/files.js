@@ -29,11 +29,18 @@ export async function add(files) {
   files.forEach((each, place) => {
     if (roles[place] !== "junk") chosen.set(each.path, { ...each, field: FIELDS[roles[place]] });
   });
-  const likely = inField("graphs").filter(({ path }) => LIKE_LABELS.test(path));
-  if (likely.length === 1 && inField("graphs").length > 1 && !inField("nodes").length) {
-    likely[0].field = "nodes";
-  }
+  if (!inField("nodes").length) guessLabels();
   list();
+}
+
+// One file that is named like labels, or else the one stranger beside a cohort's files.
+function guessLabels() {
+  const graphs = inField("graphs");
+  const named = graphs.filter(({ path }) => LIKE_LABELS.test(path));
+  const rows = inRows(graphs);
+  const stranger = rows.length === 2 && graphs[FEW] && rows.find((files) => files.length === 1);
+  const [likely] = named.length === 1 && graphs.length > 1 ? named : stranger || [];
+  if (likely) likely.field = "nodes";
 }
 
 export function clear() {
@@ -44,11 +51,12 @@ export function clear() {
 const sorted = () => [...chosen.values()].sort((a, b) => a.path.localeCompare(b.path));
 export const inField = (field) => sorted().filter((each) => each.field === field);
 
-function list() {
-  const alike = Map.groupBy(sorted(), ({ path, field }) => field + path.replace(/\d+/g, "#"));
-  const rows = [...alike.values()].flatMap((all) => (all[FEW] ? [all] : all.map((one) => [one])));
-  $("#files").replaceChildren(...rows.map(row));
+function inRows(files) {
+  const alike = Map.groupBy(files, ({ path, field }) => field + path.replace(/\d+/g, "#"));
+  return [...alike.values()].flatMap((all) => (all[FEW] ? [all] : all.map((one) => [one])));
 }
+
+const list = () => $("#files").replaceChildren(...inRows(sorted()).map(row));
 
 function row(files) {
   const item = $("#file").content.cloneNode(true);
