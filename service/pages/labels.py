@@ -85,7 +85,8 @@ def region_label(labels: Labels) -> str | None:
         names_sides = any(_splits_of(name, label))
         is_flag = set(label.values) <= {"True", "False"}
         odd_count = not 2 < label.distinct <= 100
-        return is_number(label) or is_flag, names_sides, not _REGION.search(name), odd_count
+        is_id = name.casefold() in ("id", "node", "node_id")
+        return is_number(label) or is_flag, names_sides, is_id, not _REGION.search(name), odd_count
 
     return min(labels, key=unlikeliness, default=None)
 

@@ -3,15 +3,26 @@
 import json
 import shlex
 from collections.abc import Iterator
+from copy import deepcopy
 from pprint import pformat
 from typing import Any
 
 from blockmotif.service.pages.study import Json
 
+_SELECTIONS = ("data", "a", "b")
+_NESTED = (*_SELECTIONS, "model")
+_JSON_WORDS = ("true", "false", "null", "NaN", "Infinity")
+
 
 def as_command(spec: Json, url: str) -> str:
-    settings = [f"--set {shlex.quote(f'{name}={text}')}" for name, text in _settings(spec)]
-    return " \\\n  ".join([f"blockmotif run --url {shlex.quote(url)}", *settings])
+    """What no flag can say exactly goes through `--set`."""
+    rest = deepcopy(spec)
+    lines = [["blockmotif", "run", "--url", url], *_take_flags(rest)]
+    for name, value in rest.items():
+        nests = name in _NESTED and value is not None
+        fields = {f"{name}.{key}": item for key, item in value.items()} if nests else {name: value}
+        lines += [["--set", f"{path}={_text(inner)}"] for path, inner in fields.items()]
+    return " \\\n  ".join(map(shlex.join, lines))
 
 
 def as_python(spec: Json, url: str) -> str:
@@ -27,7 +38,30 @@ def as_python(spec: Json, url: str) -> str:
     )
 
 
-def _settings(spec: Json) -> Iterator[tuple[str, str]]:
-    for name, value in spec.items():
-        is_word = isinstance(value, str) and name == "kind"
-        yield name, value if is_word else json.dumps(value, ensure_ascii=False)
+def _take_flags(spec: Json) -> Iterator[list[str]]:
+    selections = [spec[name] for name in _SELECTIONS if spec.get(name)]
+    if len(datasets := {selection["dataset"] for selection in selections}) == 1:
+        yield ["--dataset", datasets.pop()]
+        for selection in selections:
+            del selection["dataset"]
+    if spec["kind"] == "two_sample" and _are_plain(spec.get("blocks")):
+        del spec["kind"]
+        yield ["--blocks", ",".join(spec.pop("blocks"))]
+    elif spec["kind"] == "motif_test":
+        del spec["kind"]
+        for name in ("levels", "repeat"):
+            if _are_plain(spec["model"].get(name)):
+                yield [f"--{name}", ",".join(spec["model"].pop(name))]
+        if "between" in spec["model"]:
+            yield ["--between", spec["model"].pop("between")]
+
+
+def _are_plain(names: object) -> bool:
+    return isinstance(names, list) and not any("," in name for name in names)
+
+
+def _text(value: object) -> str:
+    """`--set` reads JSON where it can, so only what could not be JSON may go bare."""
+    if isinstance(value, str) and value[:1].isalpha() and value not in _JSON_WORDS:
+        return value
+    return json.dumps(value, ensure_ascii=False)

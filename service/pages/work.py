@@ -9,16 +9,17 @@ from blockmotif.schema.base import Text
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.example import COHORT
 from blockmotif.schema.folders import role_of
-from blockmotif.service import views
 from blockmotif.service.calls import Caller, TheCaller
 from blockmotif.service.pages import reading
 from blockmotif.service.pages.form import Form
 from blockmotif.service.pages.layout import PageRoute, page
+from blockmotif.service.pages.offers import find_offers
 from blockmotif.service.pages.plan import make_plan
 from blockmotif.service.pages.questions import QUESTIONS, TITLES
 from blockmotif.service.pages.snippets import as_command, as_python
 from blockmotif.service.pages.study import Study
 from blockmotif.service.resources import ListQuery, list_page, show
+from blockmotif.service.views import OwnedJob
 from blockmotif.store.submission import describe
 
 _LISTED = 20
@@ -84,10 +85,9 @@ async def show_job(id: str, request: Request, caller: TheCaller) -> Response:
     job, title = show(entry), TITLES.get(entry.kind, entry.kind)
     if entry.status != "succeeded":
         return page(request, "unfinished", work=job, title=title)
-    owned, run = views.OwnedJob(entry.owner, entry.id), caller.service.renderer.run
-    tables, figures = await run(views.list_tables, owned), await run(views.list_figures, owned)
+    offers = await caller.service.renderer.run(find_offers, OwnedJob(entry.owner, entry.id))
     code = _snippets(request, entry.spec)
-    return page(request, "job", job=job, title=title, tables=tables, figures=figures, **code)
+    return page(request, "job", job=job, title=title, offers=offers, **code)
 
 
 async def _plan(request: Request, caller: Caller, study: Study, asked: str) -> dict[str, Any]:

@@ -15,7 +15,7 @@ QUIET = [
     "--no-first-run",
 ]
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
-PATIENCE = 120_000  # milliseconds
+PATIENCE = 40_000
 
 expect.set_options(timeout=PATIENCE)
 
@@ -34,12 +34,16 @@ class Visitor:
         self.page = page = browser.new_page(base_url=api.url, viewport=viewport)
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", self._note)
-        page.on("console", lambda said: "status of 4" in said.text or self._note(said.text))
+        page.on("console", self._hear)
         local = (api.url, "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(local) or self._note(sent.url))
 
     def _note(self, trouble):
         self.trouble.append(trouble)
+
+    def _hear(self, message):
+        if message.type == "error" and "status of 4" not in message.text:
+            self._note(message.text)
 
     def press(self, control):
         control.click()

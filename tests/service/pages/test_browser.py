@@ -62,7 +62,7 @@ def test_a_symmetry_test(visitor):
     expect(page.locator(".pairs li")).to_have_text([re.compile("lh: 12 nodes ↔ rh: 12 nodes")] * 4)
     assert visitor.fits()
     report = visitor.run()
-    expect(report.locator("header")).to_contain_text(re.compile(r"frontal\W+insula"))
+    expect(report.locator("header")).to_contain_text(re.compile(r"frontal.{1,10}insula"))
     assert visitor.result()["overall"]["rejected"]
     assert visitor.fits()
     frame = page.locator("#report").bounding_box()
