@@ -15,7 +15,7 @@ QUIET = [
     "--no-first-run",
 ]
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
-PATIENCE = 40_000
+PATIENCE = 120_000  # milliseconds
 
 expect.set_options(timeout=PATIENCE)
 

@@ -10,7 +10,7 @@ export class Problem extends Error {
 }
 
 // XMLHttpRequest, since fetch tells nothing of an upload's progress and cannot parse a page.
-export function request(method, url, { body, headers = {}, type = "json", onUpload } = {}) {
+export function request(method, url, { body, headers = {}, type = "json", onUpload, signal } = {}) {
   return new Promise((resolve, reject) => {
     const xhr = new XMLHttpRequest();
     xhr.open(method, url);
@@ -21,6 +21,8 @@ export function request(method, url, { body, headers = {}, type = "json", onUplo
     }
     for (const header of Object.entries(headers)) xhr.setRequestHeader(...header);
     if (onUpload) xhr.upload.onprogress = (event) => onUpload(event.loaded / event.total);
+    signal?.addEventListener("abort", () => xhr.abort());
+    xhr.onabort = () => resolve(null);
     const fail = (detail) => reject(new Problem({ status: xhr.status, detail }));
     xhr.onerror = () => fail("The service cannot be reached, or a file has changed. Try again.");
     xhr.onload = () => {

@@ -3,7 +3,7 @@
 import { $, handler, request, showTrouble } from "./api.js";
 
 const form = $("#ask");
-let latest = Promise.resolve();
+let asking = new AbortController();
 
 function answers(changed) {
   const query = new URLSearchParams();
@@ -35,17 +35,18 @@ function update(region, drawn, keep) {
 }
 
 async function redraw(changed) {
-  const query = answers(changed);
-  const mine = (latest = request("GET", `?${query}`, { type: "document" }));
+  asking.abort();
+  const { signal } = (asking = new AbortController());
   form.ariaBusy = true;
-  const drawn = await mine.finally(() => mine === latest && (form.ariaBusy = false));
-  if (mine !== latest) return;
+  const drawn = await request("GET", `?${answers(changed)}`, { type: "document", signal });
+  if (signal.aborted) return;
   const focused = document.activeElement.id;
   const keep = (old) => !("resets" in changed.dataset) || !$("input", old);
   for (const region of form.querySelectorAll("[data-live]")) {
     update(region, drawn.getElementById(region.id), keep);
   }
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  form.ariaBusy = false;
   history.replaceState(null, "", `?${answers()}#ask`);
 }
 
@@ -53,7 +54,8 @@ let redrawn = Promise.resolve();
 form.onchange = (event) => (redrawn = redraw(event.target)).catch(showTrouble);
 
 form.onsubmit = handler(async () => {
-  await redrawn; // if that failed, the spec is not the one that the form shows
+  // The spec must be that of the answers as they are now.
+  while (form.ariaBusy === "true") await redrawn.catch(() => (redrawn = redraw(form)));
   if (!$("#spec")) return $("#plan").scrollIntoView();
   const job = await request("POST", "/v1/jobs", { body: JSON.parse($("#spec").dataset.spec) });
   location.assign(`/jobs/${job.id}`);
