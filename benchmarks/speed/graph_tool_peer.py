@@ -4,8 +4,7 @@ import json
 import sys
 import time
 
-import graph_tool as gt
-import graph_tool.inference as inference
+import graph_tool.all as gt
 import numpy as np
 
 task, path = sys.argv[1:]
@@ -17,8 +16,8 @@ gt.openmp_set_num_threads(1)
 gt.seed_rng(1)
 start = time.process_time()
 if task == "fit":
-    state = inference.minimize_blockmodel_dl(graph)
+    state = gt.minimize_blockmodel_dl(graph)
 else:
-    state = inference.BlockState(graph, b=graph.new_vp("int", vals=saved["block"]))
+    state = gt.BlockState(graph, b=graph.new_vp("int", vals=saved["block"]))
 seconds = time.process_time() - start
 print(json.dumps({"seconds": seconds, "length": state.entropy(), "block": state.b.a.tolist()}))
