@@ -29,9 +29,13 @@ def analyse(spec: JobSpec, context: Context) -> Outcome[Any]:
         outcome = import_module("blockmotif.core.analyses.sweep").run_sweep(spec, context, run)
     else:
         outcome = run(spec, context)
+    return with_provenance(outcome, spec, context)
+
+
+def with_provenance(outcome: Outcome[Any], spec: JobSpec, context: Context) -> Outcome[Any]:
     provenance = Provenance(
         spec={**spec.model_dump(mode="json", exclude={"webhook"}), **outcome.defaults},
-        seed=seed,
+        seed=spec.seed or 0,
         inputs={data.dataset: context.dataset(data.dataset).digest for data, _ in spec.inputs()},
         versions=_versions(),
     )

@@ -93,7 +93,10 @@ class _Scorer:
         return first, second
 
     def _tie(self, in_a: tuple[Ints, ...], in_b: tuple[Ints, ...]) -> Floats:
-        one, other = (self.a.edges[in_a], self.a.pairs[in_a]), (self.b.edges[in_b], self.b.pairs[in_b])
+        one, other = (
+            (self.a.edges[in_a], self.a.pairs[in_a]),
+            (self.b.edges[in_b], self.b.pairs[in_b]),
+        )
         factor = self._marginal(one[0] + other[0], one[1] + other[1]) + self._marginal(0, 0)
         factor -= self._marginal(*one) + self._marginal(*other)
         return np.asarray(np.log((1 - _UNTIED) * np.exp(factor) + _UNTIED))

@@ -89,7 +89,9 @@ def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
     return to, np.where(np.isfinite(scores[rows, to]), gain, -np.inf)
 
 
-def _choose(state: State, nodes: Ints, gain: Floats, share: float, rng: np.random.Generator) -> Ints:
+def _choose(
+    state: State, nodes: Ints, gain: Floats, share: float, rng: np.random.Generator
+) -> Ints:
     """Places in `nodes`. Emptying a block is left to a merge, which counts all that it saves."""
     wanting = np.flatnonzero(gain > 0)
     chosen = rng.permutation(wanting)[: int(share * len(wanting) + 0.5)]

@@ -57,7 +57,9 @@ class Network:
         channel = self.side[self.source] != self.side[self.target]
         back = channel + self.directed * self.channels
         rows = np.concatenate([self.source, self.target])
-        columns = np.concatenate([channel * len(self) + self.target, back * len(self) + self.source])
+        columns = np.concatenate(
+            [channel * len(self) + self.target, back * len(self) + self.source]
+        )
         ends = rows.astype(np.int32), columns.astype(np.int32)
         return csr_array((np.tile(self.count, 2), ends), shape=(len(self), self.layers * len(self)))
 
@@ -77,7 +79,9 @@ class Network:
         """Some nodes' edges, by layer and block."""
         column = (np.arange(self.layers)[:, None] * blocks + block).ravel().astype(np.int32)
         rows = np.arange(len(column) + 1, dtype=np.int32)
-        member = csr_array((np.ones(len(column)), column, rows), (len(column), self.layers * blocks))
+        member = csr_array(
+            (np.ones(len(column)), column, rows), (len(column), self.layers * blocks)
+        )
         return (self.links if nodes is None else self.links[nodes]) @ member
 
 

@@ -19,7 +19,9 @@ def _by_block(state: State) -> tuple[csr_array, Ints]:
     profiles = state.network.profiles(state.block, len(state))
     width = profiles.shape[1]
     columns = (state.block * width).repeat(np.diff(profiles.indptr)) + profiles.indices
-    table = csr_array((profiles.data, columns, profiles.indptr), (len(state.block), state.cells.size))
+    table = csr_array(
+        (profiles.data, columns, profiles.indptr), (len(state.block), state.cells.size)
+    )
     return table, np.arange(len(state)).repeat(width)
 
 
@@ -30,9 +32,7 @@ def _by_neighbour(state: State) -> tuple[csr_array, Ints]:
     return table, column_block
 
 
-def _axes(
-    table: csr_array, state: State, column_block: Ints, rng: np.random.Generator
-) -> Floats:
+def _axes(table: csr_array, state: State, column_block: Ints, rng: np.random.Generator) -> Floats:
     """`table` is block diagonal, so one power iteration serves every block.
 
     Each copy of a tied block is centred apart, or the first axis would only tell the copies apart.

@@ -61,8 +61,11 @@ def label_nodes(
 ) -> Labelling:
     nodes = node_attributes(graph, selection.derive, [*selection.nodes, *levels])
     labels = pl.DataFrame({str(place): nodes[level] for place, level in enumerate(levels)})
+    if not levels:  # one block, whose path is empty
+        size = graph.scan_nodes().select(pl.len()).collect().item()
+        labels = pl.DataFrame({"all": np.zeros(size, bool)})
     kept = _kept(nodes, len(labels), selection.nodes)
-    for level, column in zip(levels, labels, strict=True):
+    for level, column in zip(levels, labels, strict=False):
         if (lacking := kept & column.is_null()).any():
             ids = graph.scan_nodes().collect().to_series().filter(lacking)
             raise InputError(
@@ -77,7 +80,7 @@ def label_nodes(
     codes = np.full(len(kept), -1, np.min_scalar_type(-max_blocks))
     codes[kept.to_numpy()] = numbered["code"].to_numpy()
     seen = {name: set(nodes[name].drop_nulls().unique()) for name in selection.nodes}
-    return Labelling(distinct.rows(), codes, seen)
+    return Labelling([row[: len(levels)] for row in distinct.rows()], codes, seen)
 
 
 def require_few_blocks(count: int, levels: Sequence[str], max_blocks: int) -> None:

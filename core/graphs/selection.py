@@ -65,6 +65,11 @@ class Selected:
             return np.broadcast_to(self.blocks.pairs(self.sizes[0]), shape)
         return self.blocks.pairs(self.sizes)
 
+    @property
+    def partners(self) -> Array | None:
+        """Where only some pairs count: the first graph's, by row of its node table and block."""
+        return None
+
     def node_attribute(self, row: int, name: str) -> pl.Series:
         return node_attributes(self.graphs[row], self.selection.derive, [name])[name]
 

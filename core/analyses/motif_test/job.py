@@ -32,7 +32,10 @@ from blockmotif.schema.notes import note
 
 def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
     dataset = context.dataset(spec.data.dataset)
-    selected = select(dataset, spec.data, spec.model.levels, context.limits)
+    return assess(select(dataset, spec.data, spec.model.levels, context.limits), spec, context)
+
+
+def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[MotifResult]:
     methods = spec.methods_for(len(selected.graphs), len(set(selected.subjects)))
     counts = count(selected, context, weights=spec.measure != "density")
     model = compile_model(spec.model, counts.blocks, counts.pairs.max(axis=0) > 0)
