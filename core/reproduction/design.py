@@ -32,7 +32,7 @@ MODELS: dict[str, tuple[dict[str, Any], list[dict[str, Any]]]] = {
 }
 
 LAWS = {"uniform": (1, 1), "sparse": (1, 34)}
-"""The paper's Dirichlet has no stated size. These are its margins with 2 parts, and with one motif's 35."""
+"""The paper's Dirichlet has no stated size. These are its margins with 2 and with 35 parts."""
 
 VARIATIONS: dict[str, dict[str, str] | None] = {
     "none": None,

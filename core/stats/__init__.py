@@ -1,7 +1,16 @@
 """Building blocks of every test. P-values travel as natural logs, and NaN means "not tested"."""
 
+from blockmotif.core.stats.anova import anova_test
 from blockmotif.core.stats.contingency.wilks import wilks_test
 from blockmotif.core.stats.design import Design
+from blockmotif.core.stats.equivalence.spread import (
+    VERDICTS,
+    Spread,
+    Verdicts,
+    decide_equivalence,
+    equivalence_test,
+    spread_interval,
+)
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
 from blockmotif.core.stats.intervals import (
@@ -14,6 +23,7 @@ from blockmotif.core.stats.local import Decision, LocalTests, Reference, decide
 from blockmotif.core.stats.nodes.closed_form import NodeTest, node_intervals, node_test
 from blockmotif.core.stats.nodes.network import Network, count_by_node
 from blockmotif.core.stats.nodes.permutation import between_copies, shuffle_nodes
+from blockmotif.core.stats.ranks import friedman_test
 from blockmotif.core.stats.regression import Regression, linear_test
 from blockmotif.core.stats.resampling import Resampled, draws_needed, resample
 from blockmotif.core.stats.tails import (
@@ -33,6 +43,7 @@ from blockmotif.core.stats.two_by_two import (
 from blockmotif.core.stats.welch import capped_welch_df
 
 __all__ = [
+    "VERDICTS",
     "Decision",
     "Design",
     "LocalTests",
@@ -41,7 +52,10 @@ __all__ = [
     "Reference",
     "Regression",
     "Resampled",
+    "Spread",
+    "Verdicts",
     "adjust",
+    "anova_test",
     "between_copies",
     "capped_welch_df",
     "chi2_test",
@@ -49,9 +63,12 @@ __all__ = [
     "consistent_interval",
     "count_by_node",
     "decide",
+    "decide_equivalence",
     "difference_interval",
     "draws_needed",
+    "equivalence_test",
     "fisher_test",
+    "friedman_test",
     "is_rejected",
     "linear_test",
     "log_chi2_sf",
@@ -69,6 +86,7 @@ __all__ = [
     "score_test",
     "score_variance",
     "shuffle_nodes",
+    "spread_interval",
     "wilks_test",
     "wilson_interval",
 ]

@@ -14,6 +14,7 @@ from blockmotif.core.graphs.adjacency import adjacency
 from blockmotif.core.graphs.selection import Selected
 from blockmotif.core.models.ties import Model
 from blockmotif.core.stats import LocalTests, Network, NodeTest, Reference
+from blockmotif.schema.analysis import Measure
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.notes import Note, note
 
@@ -40,29 +41,33 @@ class Judged:
 
 
 def network_of_sides(
-    sides: Sequence[Selected], cells: Ints, pair_by: str | None, context: Context, *, weights: bool
+    sides: Sequence[Selected],
+    cells: Ints,
+    pair_by: str | None,
+    context: Context,
+    *,
+    measure: Measure,
 ) -> Network:
     """Each of the `cells` is a group, with its cell on side a first."""
     blocks = len(sides[0].blocks)
     source, target = (np.r_[end[cells], end[cells] + blocks] for end in sides[0].blocks.ends)
     group, kind = np.tile(np.arange(len(cells)), 2), np.tile(np.arange(blocks), 2)
-    return _network(sides, (source, target, group), kind, pair_by, context, weights)
+    return _network(sides, (source, target, group), kind, pair_by, context, measure)
 
 
 def network_of_copies(
     selected: Selected,
     model: Model,
-    groups: Bools,
+    cells: Bools,
     pair_by: str | None,
     context: Context,
     *,
-    weights: bool,
+    measure: Measure,
 ) -> Network:
-    """Some of the model's `groups`, numbered anew."""
-    cells = np.flatnonzero((model.group >= 0) & groups[model.group])
+    """Of some of the model's `cells`, whose groups are numbered anew."""
     source, target = (end[cells] for end in model.blocks.ends)
-    group = np.cumsum(groups)[model.group[cells]] - 1
-    return _network([selected], (source, target, group), model.kinds, pair_by, context, weights)
+    group = np.unique(model.group[cells], return_inverse=True)[1]
+    return _network([selected], (source, target, group), model.kinds, pair_by, context, measure)
 
 
 def judge_nodes(
@@ -119,7 +124,7 @@ def _network(
     kind: Ints,
     pair_by: str | None,
     context: Context,
-    weights: bool,
+    measure: Measure,
 ) -> Network:
     """The second side's blocks follow the first's, and a last block holds the nodes left out."""
     edges = sum(side.graphs[0].edge_count for side in sides)
@@ -127,7 +132,7 @@ def _network(
     matrices, blocks = [], []
     for index, side in enumerate(sides):
         membership = side.membership(0).astype(np.int64)
-        matrices.append(adjacency(side.edges(0), membership, weights=weights))
+        matrices.append(adjacency(side.edges(0), membership, weights=measure != "density"))
         blocks.append(np.where(membership < 0, len(kind), membership + index * len(side.blocks)))
     network = Network(
         sparse.block_diag(matrices, format="coo"),
@@ -135,8 +140,17 @@ def _network(
         *cells,
         directed=sides[0].blocks.directed,
         kind=np.append(kind, len(kind)),
-        binary=not weights,
+        binary=measure == "density",
     )
+    if measure == "mean_edge_weight":  # only the pairs that have an edge count
+        present = sparse.coo_array(network.adjacency != 0, dtype=float)
+        counted = stats.count_by_node(
+            present, network.block, len(kind) + 1, directed=network.directed
+        )
+        network = replace(network, partners=counted)
+    elif sides[0].partners is not None:
+        held_out = sparse.csr_array(np.pad(sides[0].partners, [(0, 0), (0, 1)]), dtype=float)
+        network = replace(network, partners=(held_out, held_out))
     return replace(network, pair=_homologues(sides, network, pair_by)) if pair_by else network
 
 

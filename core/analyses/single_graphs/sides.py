@@ -45,7 +45,7 @@ def compare_graphs(
         counts_b,
         test="fisher" if by_nodes else test,
         scale=scale,
-        skip_empty=spec.skip_empty,
+        skip_empty="either" if measure == "mean_edge_weight" else spec.skip_empty,
         alpha=spec.alpha,
     )
     cells = np.flatnonzero(found.status == "tested")
@@ -54,8 +54,9 @@ def compare_graphs(
     if weights:
         means = np.concatenate([measure_of(each, measure) for each in (counts_a, counts_b)])
         blank = np.full_like(found.ratio, np.nan)
+        counted = "edges" if measure == "mean_edge_weight" else "pairs"
         table = np.array(
-            [x[0] for c in (counts_a, counts_b) for x in (c.weights, c.pairs) if x is not None]
+            [getattr(x, of)[0] for x in (counts_a, counts_b) for of in ("weights", counted)]
         )
         found = replace(
             found,
@@ -66,7 +67,7 @@ def compare_graphs(
         )
     if not len(cells):
         return replace(found, density=LocalTests.untested(1))
-    unscaled = network_of_sides([a, b], cells, spec.pair_by, context, weights=weights)
+    unscaled = network_of_sides([a, b], cells, spec.pair_by, context, measure=measure)
     network = _scaled(unscaled, found.scale)
     closed = stats.node_test(network)
     shuffling = Shuffling(spec.permutations, spec.seed or 0, context) if test != "node" else None
@@ -119,6 +120,7 @@ def _density_test(network: Network, scale: float, exact: LocalTests) -> LocalTes
         group=np.zeros(2, int),
         kind=np.array([0, 0, 2]),
         binary=True,
+        partners=None,
     )
     return stats.node_test(_scaled(whole, scale)).tests.at_least(exact.log_p, Reference.EXACT)
 

@@ -30,8 +30,8 @@ class Network:
     -1 if it has no homologues."""
     binary: bool = True
     """Whether edges are only present or absent, and so cannot vary in a complete cell."""
-    observed: coo_array | None = None
-    """Where only some pairs were looked at: a 1 for each of those."""
+    partners: tuple[csr_array, csr_array] | None = None
+    """Where only some pairs count: the `count_by_node` of those."""
 
     @cached_property
     def signed(self) -> bool:
@@ -43,8 +43,8 @@ class Network:
 
     @cached_property
     def pairs(self) -> Floats:
-        if self.observed is not None:
-            return self._by_cell(self._cells_of(self.observed), self.observed.data)
+        if self.partners is not None:
+            return np.asarray(self._by_node(self.partners).sum(axis=0) / 2)
         inside = self.source == self.target
         ordered = self.sizes[self.source] * (self.sizes[self.target] - inside)
         return np.asarray(ordered / (1 if self.directed else 1 + inside))
@@ -56,24 +56,22 @@ class Network:
 
     @cached_property
     def means(self) -> Floats:
-        return self._by_cell(self._edge_cells, self.adjacency.data) / self.pairs
+        return self._by_cell(self.adjacency.data) / self.pairs
 
     @cached_property
     def variances(self) -> Floats:
         """Among the pairs of each cell, where a pair without an edge counts as 0."""
-        squares = (
-            self._by_cell(self._edge_cells, self.adjacency.data**2) - self.pairs * self.means**2
-        )
+        squares = self._by_cell(self.adjacency.data**2) - self.pairs * self.means**2
         return ratio(np.maximum(squares, 0), self.pairs - 1)
 
     @cached_property
     def by_node(self) -> csr_array:
         """The total of each node's edges in each cell, in shape (nodes, cells). Where nodes differ
         in their pairs, it is net of what those lead one to expect."""
-        totals = self._by_node(self.adjacency)
-        if self.observed is None:
-            return totals
-        return csr_array(totals - self._by_node(self.observed) * self.means)
+        sums = count_by_node(self.adjacency, self.block, len(self.kind), directed=self.directed)
+        if self.partners is None:
+            return self._by_node(sums)
+        return csr_array(self._by_node(sums) - self._by_node(self.partners) * self.means)
 
     def by_group(self, of_cells: Array) -> Floats:
         return np.asarray(np.bincount(self.group, of_cells), float)
@@ -137,17 +135,13 @@ class Network:
 
     @cached_property
     def _edge_cells(self) -> Array:
-        return self._cells_of(self.adjacency)
-
-    def _cells_of(self, matrix: coo_array) -> Array:
-        source, target = map(self.block.astype(np.int32).take, matrix.coords)
+        source, target = map(self.block.astype(np.int32).take, self.adjacency.coords)
         return np.asarray(self._cell_of.take(source * len(self.kind) + target))
 
-    def _by_cell(self, cells: Array, values: Floats) -> Floats:
-        return np.asarray(np.bincount(cells + 1, values, len(self.group) + 1)[1:], float)
+    def _by_cell(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self._edge_cells + 1, values, len(self.group) + 1)[1:], float)
 
-    def _by_node(self, matrix: coo_array) -> csr_array:
-        sums = count_by_node(matrix, self.block, len(self.kind), directed=self.directed)
+    def _by_node(self, sums: tuple[csr_array, csr_array]) -> csr_array:
         entries = []
         for counts, cell_of in zip(sums, [self._cell_of, self._cell_of.T], strict=True):
             node, other = (listed := counts.tocoo()).coords
