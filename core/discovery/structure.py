@@ -21,13 +21,14 @@ class Structure:
     """Each copy's group, then its labels."""
 
 
-def find_structure(state: State) -> Structure:
+def find_structure(state: State, *, copies: bool = True) -> Structure:
     cells, network = Cells.of(state), state.network
     parents = _hierarchies(cells, state.family)
     kind, unit = np.zeros(len(state), np.int64), np.arange(len(state))
     labels, kinds = [], []
     for parent in parents:
-        kind, label = find_copies(cells, parent, kind)
+        unrelated = np.arange(parent.max() + 1), np.argsort(np.argsort(parent, kind="stable"))
+        kind, label = find_copies(cells, parent, kind) if copies else unrelated
         labels.insert(0, label[unit])
         cells, unit = cells.between(parent), parent[unit]
         kinds.insert(0, kind[unit])
@@ -42,9 +43,9 @@ def find_structure(state: State) -> Structure:
     return Structure(
         table,
         [
-            sorted(copies)
-            for (depth, _), copies in sorted(motifs.items())
-            if len(copies) > (len(homes) if depth else 1)
+            sorted(paths)
+            for (depth, _), paths in sorted(motifs.items())
+            if len(paths) > (len(homes) if depth else 1)
         ],
     )
 
