@@ -24,6 +24,7 @@ _FIELDS: dict[str, Any] = {"multiple": True, "callback": parse_fields, "metavar"
 @click.option("--dataset", metavar="ID", help="A dataset at --url, in place of files.")
 @click.option("--levels", **_NAMES, help="Motif test: node attributes, from coarse to fine.")
 @click.option("--repeat", **_NAMES, help="Motif test: the level whose values are copies.")
+@click.option("--within", **_NAMES, help="Discovery: known labels that the found blocks refine.")
 @click.option(
     "--between",
     type=click.Choice(["flat", "flat_per_pair", "mirror", "free"]),
@@ -82,6 +83,7 @@ def run(
     """Run a motif test, comparison or association on GRAPHS: files, archives or folders.
 
     \b
+    blockmotif run graph.csv    (no labels: finds blocks and motifs, and tests them)
     blockmotif run study/ --levels hemisphere,region --repeat hemisphere --between mirror
     blockmotif run study/ --blocks region --a group=patient --b group=control
     blockmotif run study/ --blocks region --predictor age --covariates sex,site

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Question:
     levels: list[str]
     repeat: list[str]
+    within: list[str]
     between: str | None
     methods: list[str]
     blocks: list[str]
@@ -41,11 +42,15 @@ class Question:
         """What can be said, and refused, before anything is uploaded."""
         spec = merged(merged(self._from_file(), self._flags()), self.fields)
         if not spec.keys() & {"kind", "model"}:
-            raise click.UsageError(
-                "Say what to test: --levels and --repeat for a motif test, --blocks for a "
-                "comparison, --blocks and --predictor for an association, or --spec."
-            )
+            if self._flags():
+                raise click.UsageError(
+                    "Say what to test: --levels and --repeat for a motif test, --blocks for a "
+                    "comparison, --blocks and --predictor for an association, or --spec."
+                )
+            spec = {"kind": "discovery", **spec, **_given(within=self.within)}
         spec = {"kind": "motif_test", **spec}
+        if self.within and "within" not in spec:
+            raise click.UsageError("--within is for discovery; leave out the flags of a test.")
         if (self.a or self.b) and spec["kind"] != "two_sample":
             raise click.UsageError("--a and --b choose the sides of a comparison; add --blocks.")
         return dict(spec)

@@ -15,6 +15,7 @@ from blockmotif.client.errors import ProblemError
 from blockmotif.client.uploads import upload_fields
 from blockmotif.client.views import RemoteViews
 from blockmotif.schema.base import Spec
+from blockmotif.schema.discovery import DiscoveryResult
 from blockmotif.schema.jobs import JobResult
 from blockmotif.schema.model import Preview
 from blockmotif.schema.motif import MotifResult
@@ -91,6 +92,9 @@ class Client:
 
     def two_sample(self, a: Any, b: Any, blocks: Any = None, **fields: Any) -> TwoSampleResult:
         return cast(TwoSampleResult, self.run(kind="two_sample", a=a, b=b, blocks=blocks, **fields))
+
+    def discovery(self, data: Any, **fields: Any) -> DiscoveryResult:
+        return cast(DiscoveryResult, self.run(kind="discovery", data=data, **fields))
 
     def run(self, spec: SpecLike = None, /, **fields: Any) -> JobResult:
         """Submit a job of any kind, and wait for its result."""

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from blockmotif.schema.discovery import Discovery, DiscoveryResult
 from blockmotif.schema.model_selection import ModelSelection, ModelSelectionResult
 from blockmotif.schema.motif import MotifResult, MotifTest
 from blockmotif.schema.power_study import PowerStudy, PowerStudyResult
@@ -11,9 +12,15 @@ from blockmotif.schema.simulation import Simulation, SimulationResult
 from blockmotif.schema.two_sample import TwoSample, TwoSampleResult
 
 JobSpec = Annotated[
-    MotifTest | TwoSample | ModelSelection | Simulation | PowerStudy, Field(discriminator="kind")
+    MotifTest | TwoSample | ModelSelection | Simulation | PowerStudy | Discovery,
+    Field(discriminator="kind"),
 ]
 JobResult = Annotated[
-    MotifResult | TwoSampleResult | ModelSelectionResult | SimulationResult | PowerStudyResult,
+    MotifResult
+    | TwoSampleResult
+    | ModelSelectionResult
+    | SimulationResult
+    | PowerStudyResult
+    | DiscoveryResult,
     Field(discriminator="kind"),
 ]

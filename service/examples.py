@@ -33,6 +33,10 @@ JOBS = {
             "models": {name: _MODEL | {"between": name} for name in ("flat", "mirror")},
         },
     ),
+    "discovery": Example(
+        summary="What blocks and motifs do the edges show?",
+        value={"kind": "discovery", "data": _DATA, "within": ["hemisphere"]},
+    ),
     "simulation": Example(
         summary="Draw a cohort with two planted asymmetries",
         value={"kind": "simulation", **_POPULATION, "subjects": 10, "corrupted": 2, "effect": 0.3},

@@ -41,7 +41,7 @@ def match(a: Cells, b: Cells, allowed: Bools | None = None, *, whole: bool = Fal
 
 
 def _starts(a: Cells, b: Cells) -> Iterator[tuple[Ints, Ints]]:
-    """Graph matching (Vogelstein et al. 2015); blocks of like sorted rows; and single such pairs."""
+    """SciPy's graph matching; blocks whose sorted rows are alike; and single such pairs."""
     size = max(len(a), len(b))
     roots = [np.pad(np.sqrt(each.density), (0, size - len(each))) for each in (a, b)]
     options = {"maximize": True, "rng": np.random.default_rng(0)}
@@ -67,7 +67,7 @@ class _Scorer:
         self.rate = self.shape / mean
 
     def cells(self, first: Ints, second: Ints) -> Floats:
-        """The evidence of each matched cell, with an undirected cell's shared between its places."""
+        """The evidence of each matched cell. An undirected cell's two places share it."""
         evidence = self._tie(np.ix_(first, first), np.ix_(second, second))
         evidence *= 1 if self.a.directed else (1 + np.eye(len(first))) / 2
         return evidence + np.diag(_FORBIDDEN * ~self.allowed[first, second])

@@ -1,11 +1,10 @@
 """Each node's likeliest block, and the probability that it belongs there."""
 
 import numpy as np
-from scipy.special import gammaln, softmax
+from scipy.special import softmax
 
 from blockmotif.core.arrays import Floats, Ints
 from blockmotif.core.discovery.moves import in_chunks, log_likelihoods
-from blockmotif.core.discovery.network import sum_by
 from blockmotif.core.discovery.state import State
 
 _SWEEPS = 6

@@ -53,7 +53,7 @@ class Network:
 
     @cached_property
     def links(self) -> csr_array:
-        """A row for each node, and a column for each layer and node. An edge stands at both ends."""
+        """A row for each node,, a column for each layer and node. An edge stands at both ends."""
         channel = self.side[self.source] != self.side[self.target]
         back = channel + self.directed * self.channels
         rows = np.concatenate([self.source, self.target])

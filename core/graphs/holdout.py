@@ -70,7 +70,9 @@ class _SomePairs(Selected):
         for row, graph in enumerate(self.graphs):
             if graph.nodes_digest not in by_table:
                 ordered = np.zeros((len(self.blocks) + 1, len(self.blocks)), np.int64)
-                np.add.at(ordered, self.membership(row), self._partners(row) if row else self.partners)
+                np.add.at(
+                    ordered, self.membership(row), self._partners(row) if row else self.partners
+                )
                 twice = 1 + (source == target) * (not self.blocks.directed)
                 by_table[graph.nodes_digest] = ordered[source, target] // twice
         return np.stack([by_table[graph.nodes_digest] for graph in self.graphs])
@@ -90,7 +92,9 @@ class _SomePairs(Selected):
         partners = np.empty((len(place), len(blocks)), np.int64)
         for some in slices(len(blocks), len(counted)):
             members = fft.rfft(block_at == blocks[some, None])
-            partners[:, some] = fft.irfft(pattern * members.conj(), len(counted))[:, place].T.round()
+            partners[:, some] = fft.irfft(pattern * members.conj(), len(counted))[
+                :, place
+            ].T.round()
         partners[np.arange(len(place)), membership] -= counted.take(2 * place, mode="wrap")
         partners[membership < 0] = 0
         return partners

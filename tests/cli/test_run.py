@@ -98,7 +98,7 @@ def test_the_ways_to_name_two_sides(invoke, arguments, graphs, nodes):
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
-        ("run study", 2, "--levels"),
+        ("run study --method paired", 2, "--levels"),
         ("run study --blocks region", 2, "--a NAME=VALUE"),
         ("run study --levels side --keep side", 2, "NAME=VALUE"),
         ("run study --levels lobe", 1, "no node attribute 'lobe'"),

@@ -19,6 +19,7 @@ def small_specs(dataset_id, seed):
         tiny_spec(dataset_id),
         {"kind": "two_sample", **sides, "blocks": ["region"]},
         {"kind": "model_selection", "data": {"dataset": dataset_id}, "models": {"m": TINY_MODEL}},
+        {"kind": "discovery", "data": {"dataset": dataset_id}, "within": ["side"]},
         {"kind": "simulation", **_POPULATION, "subjects": 2},
         {
             "kind": "power_study",

@@ -45,7 +45,10 @@ class CommonNodes:
     def attributes(self, row: int) -> dict[str, str]:
         """Scans that `subject` joined stay one subject under the default."""
         named = {"participant_id": self.selected.subjects[row]}
-        return {**self.selected.graphs[row].attributes, **(named if self.selected.selection.subject else {})}
+        return {
+            **self.selected.graphs[row].attributes,
+            **(named if self.selected.selection.subject else {}),
+        }
 
     def select(self, labels: pl.DataFrame, levels: Sequence[str], **filters: list[str]) -> Selected:
         """The graphs with only these node attributes, in memory."""
@@ -53,10 +56,14 @@ class CommonNodes:
 
         def graph(row: int) -> Graph:
             changes = {"scan_nodes": table.clone, "load_edges": partial(self.edges, row)}
-            return replace(old.graphs[row], nodes_digest="", attributes=self.attributes(row), **changes)  # type: ignore[arg-type]
+            return replace(
+                old.graphs[row], nodes_digest="", attributes=self.attributes(row), **changes
+            )  # type: ignore[arg-type]
 
         graphs = [graph(row) for row in range(len(old.graphs))]
-        dataset = Dataset(graphs, old.dataset.directed, old.dataset.digest, None, old.dataset.reading)
+        dataset = Dataset(
+            graphs, old.dataset.directed, old.dataset.digest, None, old.dataset.reading
+        )
         return select(dataset, Selection(dataset=old.selection.dataset, nodes={**filters}), levels)
 
     def _ids(self, row: int) -> pl.Series:

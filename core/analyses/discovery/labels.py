@@ -32,8 +32,12 @@ class Labeller:
 
     def table(self, state: State) -> pl.DataFrame:
         """A row for each node."""
-        known = [pl.Series(each).gather(state.network.group) for each in zip(*self.groups, strict=True)]
-        found = [pl.Series(each[state.block] + 1).cast(pl.String) for each in self.structure.labels.T]
+        known = [
+            pl.Series(each).gather(state.network.group) for each in zip(*self.groups, strict=True)
+        ]
+        found = [
+            pl.Series(each[state.block] + 1).cast(pl.String) for each in self.structure.labels.T
+        ]
         return pl.DataFrame(dict(zip(self.levels, known + found, strict=True)))
 
     def model(self, paths: Collection[BlockPath]) -> ModelSpec:

@@ -30,9 +30,7 @@ def motifs(view: DiscoveryView) -> Figure:
     width, height = across * (inches + _GAP), len(shown) * (inches + _TITLE)
     figure = Figure((width, height))
     for row, copies in enumerate(shown):
-        places = [
-            [" ".join(path[len(copy) :])] for copy in copies for path in view.blocks_of(copy)
-        ]
+        places = [[" ".join(path[len(copy) :])] for copy in copies for path in view.blocks_of(copy)]
         inner = Grid.of(places, places, grid.blocks.directed)
         tables = []
         for copy in copies:
