@@ -15,8 +15,18 @@ if TYPE_CHECKING:
     from blockmotif.schema.datasets import DatasetDescription
 
 Unit = Literal["edge", "node", "subject"]
-Measure = Literal["density", "mean_weight", "log_mean_weight"]
-Correction = Literal["fdr_bh", "fdr_by", "holm", "bonferroni", "sidak", "max_statistic", "none"]
+Measure = Literal["density", "mean_weight", "log_mean_weight", "mean_edge_weight"]
+Correction = Literal[
+    "fdr_bh",
+    "fdr_by",
+    "holm",
+    "bonferroni",
+    "sidak",
+    "max_statistic",
+    "components",
+    "tfnbs",
+    "none",
+]
 Permutations = Annotated[int, Field(ge=99, le=10_000_000)]
 Tags = Annotated[list[Text], Field(max_length=50)]
 

@@ -1,10 +1,11 @@
 """Finding the attributes and graphs that a spec names."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from blockmotif.schema.errors import InputError, quote_some
-from blockmotif.schema.selection import Exclusion, Filter
+from blockmotif.schema.selection import Exclusion, Filter, Range
 
 
 class HasAttributes(Protocol):
@@ -15,6 +16,7 @@ class HasAttributes(Protocol):
     def attributes(self) -> Mapping[str, str]: ...
 
 
+MISSING = {"", "n/a", "na", "nan", "null"}
 Attributed = TypeVar("Attributed", bound=HasAttributes)
 
 
@@ -51,10 +53,31 @@ def graph_values(graphs: Sequence[HasAttributes], name: str) -> list[str | None]
     return [graph.name if key == "name" else graph.attributes.get(key) for graph in graphs]
 
 
+def as_number(text: str) -> float:
+    """NaN for what is no finite number."""
+    try:
+        return number if math.isfinite(number := float(text)) else math.nan
+    except ValueError:
+        return math.nan
+
+
+def in_range(name: str, values: Collection[str | None], wanted: Range) -> list[str]:
+    """Those of an attribute's distinct values that lie in the range."""
+    given = [value for value in values if value and value.casefold() not in MISSING]
+    if words := sorted(value for value in given if math.isnan(as_number(value))):
+        raise InputError(
+            f"The attribute {name!r} cannot be selected by number, as it holds "
+            f"{quote_some(words)}. Correct those values, or list the ones to keep."
+        )
+    return [value for value in given if wanted.holds(as_number(value))]
+
+
 def select_graphs(graphs: Sequence[Attributed], wanted: Filter) -> list[Attributed]:
     kept = [True] * len(graphs)
     for name, condition in wanted.items():
         values = graph_values(graphs, name)
+        if isinstance(condition, Range):
+            condition = in_range(name, set(values), condition)
         listed = set(condition.not_ if isinstance(condition, Exclusion) else condition)
         # A misspelt value would silently drop, or keep, a whole group of subjects.
         if unknown := sorted(listed.difference(values)):

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from blockmotif.schema.analysis import Correction, Unit
-from blockmotif.schema.attributes import HasAttributes, graph_values, select_graphs, subjects_of
+from blockmotif.schema.attributes import HasAttributes, select_graphs, subjects_of
 from blockmotif.schema.errors import InputError, quote_some
+from blockmotif.schema.notes import Note, note
+from blockmotif.schema.terms import name_subjects, read_terms
 
 if TYPE_CHECKING:
     from blockmotif.schema.two_sample import TwoSample
 
-Test = Literal["fisher", "score", "chi2", "t", "permutation", "node_permutation"]
+Test = Literal["fisher", "score", "chi2", "t", "permutation", "node", "node_permutation"]
+Combination = Literal["tippett", "fisher", "simes"]
 Layout = Literal["single", "independent", "paired", "one_against_many"]
 UNITS: dict[Test, Unit] = {
     "fisher": "edge",
@@ -19,6 +22,7 @@ UNITS: dict[Test, Unit] = {
     "chi2": "edge",
     "t": "subject",
     "permutation": "subject",
+    "node": "node",
     "node_permutation": "node",
 }
 
@@ -41,7 +45,8 @@ class Plan:
     test: Test
     layout: Layout
     correction: Correction
-    notes: list[str]
+    combine: Combination | None
+    notes: list[Note]
     """What was assumed about like-named subjects."""
 
 
@@ -55,10 +60,11 @@ def plan_comparison(spec: "TwoSample", a: Source, b: Source) -> Plan:
         select_graphs(a.graphs, spec.a.graphs),
         select_graphs(b.graphs, spec.b.graphs),
     )
-    subjects_a = set(subjects_of(graphs_a, spec.a.subject, a.graphs))
-    subjects_b = set(subjects_of(graphs_b, spec.b.subject, b.graphs))
+    scans_a = subjects_of(graphs_a, spec.a.subject, a.graphs)
+    scans_b = subjects_of(graphs_b, spec.b.subject, b.graphs)
+    subjects_a, subjects_b = set(scans_a), set(scans_b)
     layout: Layout = "single"
-    notes: list[str] = []
+    notes: list[Note] = []
     if len(subjects_a) > 1 or len(subjects_b) > 1:
         has_ids = _has_ids(spec.a.subject, graphs_a) and _has_ids(spec.b.subject, graphs_b)
         layout, notes = _relate(spec.paired, subjects_a, subjects_b, a.digest == b.digest, has_ids)
@@ -71,40 +77,48 @@ def plan_comparison(spec: "TwoSample", a: Source, b: Source) -> Plan:
     test = spec.test or _default_test(spec, layout)
     _check_layout(test, layout)
     check_test(spec, test)
-    for name in spec.covariates:
-        graph_values(a.graphs, name)
-        graph_values(b.graphs, name)
+    read_terms(spec, [graphs_a, graphs_b], name_subjects([scans_a, scans_b], layout == "paired"))
     correction = spec.correction or ("max_statistic" if test == "permutation" else "holm")
-    return Plan(test, layout, correction, notes)
+    published = UNITS[test] == "edge" and not spec.correction
+    return Plan(test, layout, correction, spec.combine or ("tippett" if published else None), notes)
 
 
 def check_test(spec: "TwoSample", test: Test) -> None:
     """Refuse the options that this test cannot honour."""
     unit = UNITS[test]
-    remedy = "That takes several subjects on a side, and the test `t` or `permutation`."
-    if unit != "subject" and spec.measure != "density":
+    if unit == "edge" and spec.measure not in (None, "density"):
         raise InputError(
-            f"The test {test!r} counts edges as present or absent, and has no model of how "
-            f"weights vary, so it cannot use the measure {spec.measure!r}. {remedy}"
+            f"The test {test!r} counts edges as present or absent, so it cannot use the measure "
+            f"{spec.measure!r}. Leave `test` out: the default takes weights."
         )
-    if unit != "subject" and (spec.covariates or spec.model):
-        option = "covariates" if spec.covariates else "model"
-        raise InputError(f"The test {test!r} cannot use `{option}`. {remedy}")
+    of_cohorts = {
+        name: getattr(spec, name) for name in ("covariates", "cluster", "model", "tolerance")
+    }
+    of_cohorts[f"correction: {spec.correction}"] = spec.correction in ("components", "tfnbs")
+    if unit != "subject" and (option := next(filter(of_cohorts.get, of_cohorts), None)):
+        raise InputError(
+            f"The test {test!r} cannot use `{option}`. That takes several subjects on a side, and "
+            "the test `t` or `permutation`."
+        )
+    if spec.pair_by and unit != "node":
+        raise InputError(
+            "`pair_by` pairs nodes, so it needs the test `node` or `node_permutation`."
+        )
     if unit != "edge" and spec.combine == "fisher":
         raise InputError(
             f"Fisher's combination needs independent cells, and cells that share a {unit} are "
-            'not. Use `combine: "tippett"` or "simes".'
+            'not. Leave `combine` out, or use "tippett" or "simes".'
         )
-    if spec.correction == "max_statistic" and test not in ("permutation", "node_permutation"):
+    if spec.correction == "max_statistic" and unit != "subject" and test != "node_permutation":
         raise InputError(
-            "The correction `max_statistic` needs the test `permutation` (for cohorts) or "
-            "`node_permutation` (for single graphs)."
+            "The correction `max_statistic` needs several subjects on a side, or for single "
+            "graphs the test `node_permutation`."
         )
 
 
 def _default_test(spec: "TwoSample", layout: Layout) -> Test:
     if layout == "single":
-        return "fisher"
+        return "node_permutation" if spec.correction == "max_statistic" else "node"
     return "permutation" if spec.correction == "max_statistic" else "t"
 
 
@@ -112,7 +126,7 @@ def _check_layout(test: Test, layout: Layout) -> None:
     if layout == "single" and UNITS[test] == "subject":
         raise InputError(
             f"The test {test!r} needs several subjects on a side, and each side has one. "
-            "Use `fisher` or `node_permutation`."
+            "Leave `test` out, or use `node` or `fisher`."
         )
     if layout != "single" and UNITS[test] != "subject":
         raise InputError(
@@ -128,34 +142,26 @@ def _has_ids(attribute: str | None, graphs: Sequence[HasAttributes]) -> bool:
 
 def _relate(
     paired: bool | None, a: set[str], b: set[str], one_dataset: bool, has_ids: bool
-) -> tuple[Layout, list[str]]:
+) -> tuple[Layout, list[Note]]:
     """Pairing is the safe reading of equal ids: it holds its level for strangers too."""
     unpaired: Layout = "independent" if min(len(a), len(b)) > 1 else "one_against_many"
     shared = sorted(a & b)
     if not shared and not paired:
         return unpaired, []
     if not one_dataset and (paired is False or (paired is None and not has_ids)):
-        note = (
-            f"Like-named graphs of the two datasets ({quote_some(shared, 2)}) were taken to be "
-            "different subjects; if they are the same, set `paired: true`."
-        )
-        return unpaired, [] if paired is False else [note]
+        return unpaired, [] if paired is False else [note("names_not_paired", names=shared[:2])]
     if paired is False:
         raise InputError(
             f"`paired` is false, but the subjects {quote_some(shared)} of this dataset are on "
             "both sides. Leave `paired` out, or give each subject to one side with `graphs`."
         )
-    if a != b:
-        strangers = (
-            "" if one_dataset or paired else " If they only share names, set `paired: false`."
-        )
+    if not shared or unpaired == "one_against_many":
         raise InputError(
-            f"The sides share {len(shared)} of their subjects, but not {quote_some(sorted(a ^ b))}"
-            ". A paired test needs all of them on both sides, and an unpaired test none: choose "
-            f"with `graphs`, or name the attribute that matches them in `subject`.{strangers}"
+            f"The sides have {len(a):,} and {len(b):,} subjects, of whom they share "
+            f"{quote_some(shared) or 'none'}, so they cannot be paired. Choose others with "
+            "`graphs`, name what matches them in `subject`, or set `paired: false`."
         )
-    note = (
-        "Equal subject ids in the two datasets were taken to be the same subjects; if they are "
-        "not, set `paired: false`."
-    )
-    return "paired", [] if one_dataset or paired else [note]
+    notes = [] if one_dataset or paired else [note("ids_paired")]
+    if a != b:
+        notes.append(note("partly_paired", both=len(shared), a=len(a - b), b=len(b - a)))
+    return "paired", notes

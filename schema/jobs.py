@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from blockmotif.schema.association import Association, AssociationResult
 from blockmotif.schema.discovery import Discovery, DiscoveryResult
 from blockmotif.schema.model_selection import ModelSelection, ModelSelectionResult
 from blockmotif.schema.motif import MotifResult, MotifTest
@@ -12,12 +13,13 @@ from blockmotif.schema.simulation import Simulation, SimulationResult
 from blockmotif.schema.two_sample import TwoSample, TwoSampleResult
 
 JobSpec = Annotated[
-    MotifTest | TwoSample | ModelSelection | Simulation | PowerStudy | Discovery,
+    MotifTest | TwoSample | Association | ModelSelection | Simulation | PowerStudy | Discovery,
     Field(discriminator="kind"),
 ]
 JobResult = Annotated[
     MotifResult
     | TwoSampleResult
+    | AssociationResult
     | ModelSelectionResult
     | SimulationResult
     | PowerStudyResult

@@ -18,6 +18,7 @@ from blockmotif.schema.analysis import (
 from blockmotif.schema.attributes import select_graphs, subjects_of
 from blockmotif.schema.base import Alpha, Record, Text
 from blockmotif.schema.checks import Checks
+from blockmotif.schema.cohort import Tolerance
 from blockmotif.schema.datasets import DatasetDescription
 from blockmotif.schema.errors import InputError, quote_some
 from blockmotif.schema.model import Cell, ModelSpec, Parameters, Unmatched
@@ -181,13 +182,6 @@ class Effect(Interval):
     kind: str
     """For two cells `relative_difference`: the first less the second, over their mean. For more
     `relative_spread`, the scale of `tolerance`. On log weights, `difference` and `spread`."""
-
-
-class Tolerance(Record):
-    verdict: Literal["differs", "equivalent", "undecided"]
-    p_differs: float | None
-    """This and `p_equivalent` are adjusted like the other tests."""
-    p_equivalent: float | None
 
 
 class Group(Record):

@@ -1,8 +1,9 @@
 """How every analysis picks its input."""
 
+import operator
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, field_validator, model_validator
 
 from blockmotif.schema.base import Spec, Text
 from blockmotif.schema.patterns import compile_pattern
@@ -27,7 +28,26 @@ class Exclusion(Spec):
     """Keep everything but these values."""
 
 
-Filter = dict[Text, Texts | Exclusion]
+class Range(Spec):
+    """Keep the numbers that meet every bound given. What has no value is left out."""
+
+    lt: float | None = None
+    le: float | None = Field(None, validation_alias=AliasChoices("le", "lte"))
+    gt: float | None = None
+    ge: float | None = Field(None, validation_alias=AliasChoices("ge", "gte"))
+
+    @model_validator(mode="after")
+    def _check_some(self) -> Self:
+        if all(bound is None for _, bound in self):
+            raise ValueError("give a list of values, or not, or one of lt, le, gt and ge")
+        return self
+
+    def holds(self, number: float) -> bool:
+        bounds = ((name, bound) for name, bound in self if bound is not None)
+        return all(getattr(operator, name)(number, bound) for name, bound in bounds)
+
+
+Filter = dict[Text, Texts | Exclusion | Range]
 
 
 class Derive(Spec):
@@ -48,9 +68,23 @@ class Derive(Spec):
 class EdgeFilter(Spec):
     min_weight: float | None = None
     """Keep edges of at least this weight."""
+    max_weight: float | None = None
+    """Keep edges of at most this weight; below 0, the negative ones."""
     top_fraction: Fraction | None = None
     """Keep each graph's strongest edges, up to this fraction of its selected pairs. Edges that
-    tie with the weakest one kept are all kept."""
+    tie with the weakest one kept are all kept. If `max_weight` leaves only negative edges, the
+    strongest are the most negative."""
+
+    @property
+    def negative(self) -> bool:
+        return self.max_weight is not None and self.max_weight <= 0
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        low, high = self.min_weight, self.max_weight
+        if low is not None and high is not None and low > high:
+            raise ValueError("min_weight is above max_weight, which leaves no edge")
+        return self
 
 
 class Selection(Spec):

@@ -8,75 +8,66 @@ from pydantic import Field, model_validator
 from blockmotif.schema.analysis import (
     Correction,
     Interval,
-    JobSpecBase,
-    Measure,
     Overall,
-    Permutations,
     ResultBase,
 )
-from blockmotif.schema.base import Alpha, Record, Text
+from blockmotif.schema.base import Record, Text
 from blockmotif.schema.checks import Checks
-from blockmotif.schema.comparison_plan import Layout, Test, check_test, plan_comparison
-from blockmotif.schema.errors import quote_some
-from blockmotif.schema.model import Cell, ModelSpec
+from blockmotif.schema.cohort import CellsSpec, Component, Tolerance
+from blockmotif.schema.comparison_plan import (
+    UNITS,
+    Combination,
+    Layout,
+    Test,
+    check_test,
+    plan_comparison,
+)
+from blockmotif.schema.model import Cell
 from blockmotif.schema.rows import Rows
-from blockmotif.schema.selection import Selection, Sweep, Texts
+from blockmotif.schema.selection import Selection, Sweep
 from blockmotif.schema.sweep import SweepResult
 
 if TYPE_CHECKING:
     from blockmotif.schema.datasets import DatasetDescription
 
 Scale = Literal["none", "fit", "density"] | Annotated[float, Field(ge=1e-9, le=1e9)]
-Variances = Literal["unequal", "equal"]
 
 
-class TwoSample(JobSpecBase):
+class TwoSample(CellsSpec):
     kind: Literal["two_sample"] = "two_sample"
     a: Selection
     b: Selection
-    blocks: Texts | None = None
-    """The node attributes whose combinations are the blocks. A `model` names them itself."""
-    model: ModelSpec | None = None
-    """Compare each subject's contrasts between the cells that this model ties: does asymmetry
-    differ between the sides?"""
     test: Test | None = None
-    """By default `fisher` for one subject a side, and otherwise `t`."""
+    """By default `node` for one subject a side, and otherwise `t`."""
     scale: Scale = "none"
     """The c in the null "side a is c times side b". `fit` gives the density-adjusted test."""
-    alpha: Alpha = 0.05
     correction: Correction | None = None
     """By default `max_statistic` for `permutation`, and otherwise `holm`."""
-    combine: Literal["tippett", "fisher", "simes"] = "tippett"
+    combine: Combination | None = None
+    """Make `overall` from the uncorrected p-values. By default it is the least adjusted one; but
+    `tippett` for a test of edges under its default correction, as published."""
     skip_empty: Literal["both", "either"] = "both"
-    measure: Measure = "density"
     paired: bool | None = None
     """Whether like-named subjects of two datasets are the same. By default subject ids are taken
     to match, and bare file names are not."""
-    variances: Variances = "unequal"
-    """Whether subjects may vary more on one side. `equal` gives Student's t and classical OLS."""
-    covariates: Annotated[list[Text], Field(max_length=50)] = []
-    """Subject attributes to adjust for."""
-    categorical: list[Text] = []
-    """The covariates whose numbers are labels, such as sites 1, 2 and 3."""
-    permutations: Permutations = 9999
+    tolerance: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """For cohorts: how far each side may lie from their common mean, relative to it, and still
+    count as equivalent."""
     pair_by: Text | None = None
-    """For `node_permutation`: the node attribute that names homologous pairs."""
+    """For the tests of nodes: the node attribute that names homologous pairs."""
     sweep: Sweep | None = None
 
     @property
-    def levels(self) -> list[str]:
-        return self.model.levels if self.model else self.blocks or []
+    def takes_weights(self) -> bool:
+        return not self.test or UNITS[self.test] != "edge"
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        if not self.levels:
-            raise ValueError("give blocks, the node attributes to group by, or a model")
-        if self.blocks not in (None, self.levels):
-            raise ValueError("blocks differs from the model's levels; leave blocks out")
-        if self.pair_by and self.test != "node_permutation":
-            raise ValueError("pair_by needs the test node_permutation")
-        if unknown := [name for name in self.categorical if name not in self.covariates]:
-            raise ValueError(f"categorical names {quote_some(unknown)}; add it to covariates too")
+        if self.tolerance and self.model and self.measure != "log_mean_weight":
+            raise ValueError(
+                "a tolerance is relative, and asymmetries are so only on logs; set the measure "
+                "log_mean_weight, or leave the model out"
+            )
         if self.test:
             check_test(self, self.test)
         return self
@@ -113,9 +104,9 @@ class ComparedCell(Cell):
     """t or z, positive where side a is higher than the null allows."""
     p_value: float | None
     p_asymptotic: float | None = None
-    """The textbook t-test's, before any guard."""
+    """The textbook t-test's."""
     reference: str | None = None
-    """The test or guard that `p_value` comes from."""
+    """The test that `p_value` comes from."""
     log10_p: float | None
     p_adjusted: float | None
     rejected: bool
@@ -125,6 +116,9 @@ class ComparedCell(Cell):
     """Side a less `scale` times side b, which the null puts at 0."""
     group: int | None = None
     """With a model: the group whose other cells this one is contrasted with."""
+    component: int | None = None
+    """Its place in `components`, whose p-value is then its `p_adjusted`."""
+    tolerance: Tolerance | None = None
 
 
 class TwoSampleResult(ResultBase):
@@ -137,5 +131,8 @@ class TwoSampleResult(ResultBase):
     density: DensityTest
     scale: float
     cells: Rows[ComparedCell]
+    components: Rows[Component] = Field(default=[], validate_default=True)
+    """Largest first."""
+    tolerance: Tolerance | None = None
     checks: Checks
     sweep: SweepResult | None = None

@@ -1,13 +1,15 @@
 """From arrays to the columns of a result's `Rows`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from blockmotif.core.arrays import Array, Bools, Floats, Ints
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, finite_or_none
 from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.stats import Decision, Reference, p_and_log10
+from blockmotif.core.stats.verdicts import VERDICTS, Verdicts
+from blockmotif.schema.analysis import Overall, Unit
 
 Column = Array | pl.Series
 
@@ -66,6 +68,32 @@ def decided(decision: Decision) -> dict[str, Column]:
         "rejected": decision.rejected,
         "reference": where(tests.tested, names(tests.reference, [r.label for r in Reference])),
     }
+
+
+def overall(decision: Decision, method: str, unit: Unit) -> Overall:
+    p_value, log10_p = (finite_or_none(float(x)) for x in p_and_log10(decision.log_p_overall))
+    rejected = bool(decision.rejected_overall)
+    return Overall(method=method, unit=unit, p_value=p_value, log10_p=log10_p, rejected=rejected)
+
+
+def tolerance(verdicts: Verdicts) -> pl.Series:
+    return nested(
+        ~np.isnan(verdicts.log_p_differs),
+        verdict=names(verdicts.verdict, VERDICTS),
+        p_differs=np.exp(verdicts.log_p_differs),
+        p_equivalent=np.exp(verdicts.log_p_equivalent),
+    )
+
+
+def first_reason(untestable: Mapping[str, Bools]) -> pl.Series:
+    """A `status`: the first condition that each row meets, or else `tested`."""
+    codes = np.select(list(untestable.values()), list(range(len(untestable))), len(untestable))
+    return names(codes, [*untestable, "tested"])
+
+
+def places(**numbers: Ints | None) -> dict[str, pl.Series]:
+    """Those that are given, with null for -1."""
+    return {name: where(each >= 0, each) for name, each in numbers.items() if each is not None}
 
 
 def _series(values: Column) -> pl.Series:

@@ -9,6 +9,8 @@ import numpy as np
 from blockmotif.core.analyses.registry import Runner
 from blockmotif.core.arrays import Floats, nullable, pack, unpack
 from blockmotif.core.context import Context, Outcome
+from blockmotif.core.graphs.measures import default_measure
+from blockmotif.core.graphs.selection import select
 from blockmotif.schema.analysis import Overall
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.model import Cell
@@ -27,6 +29,14 @@ def run_sweep(spec: MotifTest | TwoSample, context: Context, run: Runner) -> Out
     parameter: Parameter = "min_weight" if spec.sweep.min_weight else "top_fraction"
     thresholds = list(dict.fromkeys(getattr(spec.sweep, parameter)))
 
+    if spec.measure is None and getattr(
+        spec, "takes_weights", True
+    ):  # one measure for all the steps
+        sides = [
+            select(context.dataset(x.dataset), x, by, context.limits) for x, by in spec.inputs()
+        ]
+        spec = spec.model_copy(update={"measure": default_measure(sides)})
+
     def run_step(index: int) -> bytes:
         try:
             result = run(_at_threshold(spec, parameter, thresholds[index]), context).result
@@ -44,7 +54,9 @@ def run_sweep(spec: MotifTest | TwoSample, context: Context, run: Runner) -> Out
         overall=_across(steps, spec.alpha),
     )
     result = outcome.result.model_copy(update={"sweep": sweep})
-    return replace(outcome, result=result)
+    return replace(
+        outcome, result=result, defaults={**outcome.defaults, "measure": spec.measure or "density"}
+    )
 
 
 def _at_threshold(

@@ -1,6 +1,6 @@
 """Blocks, the cells between them, and the counts in those cells."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -84,14 +84,32 @@ class Counts:
     weights: Floats | None = None
     """The sum of the edges' weights, if it was asked for."""
 
+    def take(self, rows: Ints) -> "Counts":
+        def picked(values: Array) -> Array:
+            if isinstance(values, np.ndarray) and not values.strides[0]:
+                return np.broadcast_to(values[0], (len(rows), values.shape[1]))
+            return by_rows(values, lambda some: some[rows])
+
+        return Counts(
+            blocks=self.blocks,
+            names=[self.names[row] for row in rows],
+            subjects=[self.subjects[row] for row in rows],
+            attributes=[self.attributes[row] for row in rows],
+            edges=picked(self.edges),
+            pairs=picked(self.pairs),
+            weights=None if self.weights is None else picked(self.weights),
+        )
+
     def by_subject(self) -> "Counts":
-        """Sum each subject's scans into one row, with the attributes that they agree on."""
-        scans: dict[str, list[int]] = {}
-        for row, subject in enumerate(self.subjects):
-            scans.setdefault(subject, []).append(row)
+        return self.merged(self.subjects)
+
+    def merged(self, keys: Sequence[Hashable]) -> "Counts":
+        """Sum the scans of one subject that have equal keys, with the attributes they agree on."""
+        scans: dict[Hashable, list[int]] = {}
+        for row, key in enumerate(keys):
+            scans.setdefault(key, []).append(row)
         if len(scans) == len(self.subjects):
             return self
-
         order, sizes = np.concatenate(list(scans.values())), list(map(len, scans.values()))
         starts = np.cumsum(sizes) - sizes
 
@@ -106,8 +124,8 @@ class Counts:
 
         return Counts(
             blocks=self.blocks,
-            names=list(scans),
-            subjects=list(scans),
+            names=[(self.names if len(x) == 1 else self.subjects)[x[0]] for x in scans.values()],
+            subjects=[self.subjects[rows[0]] for rows in scans.values()],
             attributes=[shared(rows) for rows in scans.values()],
             edges=summed(self.edges),
             pairs=summed(self.pairs),

@@ -9,10 +9,10 @@ import polars as pl
 from blockmotif.core.arrays import Array
 from blockmotif.core.dataset import Graph
 from blockmotif.core.graphs.blocks import BlockPath
-from blockmotif.schema.attributes import find_node_attribute
+from blockmotif.schema.attributes import find_node_attribute, in_range
 from blockmotif.schema.errors import InputError, LimitError, quote_some
 from blockmotif.schema.patterns import compile_pattern
-from blockmotif.schema.selection import Derive, Exclusion, Filter, Selection
+from blockmotif.schema.selection import Derive, Exclusion, Filter, Range, Selection
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ def require_few_blocks(count: int, levels: Sequence[str], max_blocks: int) -> No
 def check_filter_values(wanted: Filter, labellings: Sequence[Labelling]) -> None:
     """Refuse what looks misspelt. A list may still name some values that only other data has."""
     for name, condition in wanted.items():
+        if isinstance(condition, Range):
+            continue
         seen = set[str]().union(*(labelling.seen[name] for labelling in labellings))
         listed = condition.not_ if isinstance(condition, Exclusion) else condition
         unknown = [value for value in listed if value not in seen]
@@ -109,8 +111,10 @@ def _kept(nodes: dict[str, pl.Series], count: int, wanted: Filter) -> pl.Series:
     kept = pl.Series(np.ones(count, bool))
     for name, condition in wanted.items():
         column = nodes[name]
+        if isinstance(condition, Range):
+            condition = in_range(name, column.unique().to_list(), condition)
         if isinstance(condition, Exclusion):
             kept &= ~column.is_in(condition.not_).fill_null(False)
         else:
-            kept &= column.is_in(condition).fill_null(False)
+            kept &= column.is_in(pl.Series(condition, dtype=pl.String).implode()).fill_null(False)
     return kept

@@ -70,6 +70,12 @@ class Selected:
         """Where only some pairs count: the first graph's, by row of its node table and block."""
         return None
 
+    def signed(self) -> bool:
+        """Whether edges of both signs can pass the filter."""
+        wanted = self.selection.edges
+        one_sign = wanted.negative or (wanted.min_weight is not None and wanted.min_weight >= 0)
+        return not one_sign and any(graph.signed for graph in self.graphs)
+
     def node_attribute(self, row: int, name: str) -> pl.Series:
         return node_attributes(self.graphs[row], self.selection.derive, [name])[name]
 
@@ -78,21 +84,24 @@ class Selected:
         edges, wanted = self.graphs[row].load_edges(), self.selection.edges
         if wanted.min_weight is not None:
             edges = edges.keep(edges.weight >= wanted.min_weight)
+        if wanted.max_weight is not None:
+            edges = edges.keep(edges.weight <= wanted.max_weight)
         if wanted.top_fraction is not None:
             source_kept, target_kept = edges.at_ends(self.membership(row) >= 0)
             nodes = int(self.sizes[row].sum())
             pairs = nodes * (nodes - 1) // (1 if self.blocks.directed else 2)
             # The nudge keeps 0.29 of 100 pairs from rounding down to 28.
             quota = int(wanted.top_fraction * pairs * (1 + 1e-12))
-            edges = _strongest(edges.keep(source_kept & target_kept), quota)
+            edges = _strongest(edges.keep(source_kept & target_kept), quota, wanted.negative)
         return edges
 
 
-def _strongest(edges: Edges, quota: int) -> Edges:
+def _strongest(edges: Edges, quota: int, negative: bool) -> Edges:
     """Ties with the weakest edge kept all stay, so that node order cannot matter."""
     if quota == 0 or quota >= len(edges):
         return edges.keep(slice(quota))
-    return edges.keep(edges.weight >= np.partition(edges.weight, -quota)[-quota])
+    strength = -edges.weight.astype(float) if negative else edges.weight
+    return edges.keep(strength >= np.partition(strength, -quota)[-quota])
 
 
 def select(

@@ -11,6 +11,7 @@ from blockmotif.core.stats.equivalence.spread import (
     equivalence_test,
     spread_interval,
 )
+from blockmotif.core.stats.estimates import Regression
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
 from blockmotif.core.stats.intervals import (

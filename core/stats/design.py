@@ -26,6 +26,8 @@ class Design:
     subjects: Ints
     clusters: Ints
     levels: Ints | None
+    """For a factor, each row's level."""
+    variance_groups: Ints | None
     equal_variances: bool
     _models: dict[int, LinearModel] = field(default_factory=dict, init=False, repr=False)
 
@@ -56,6 +58,7 @@ class Design:
             subjects=subjects,
             clusters=subjects if clusters is None else _codes(clusters),
             levels=levels,
+            variance_groups=levels,
             equal_variances=equal_variances,
         )
 
@@ -67,6 +70,7 @@ class Design:
             subjects=_codes(self.subjects[rows]),
             clusters=_codes(self.clusters[rows]),
             levels=None if self.levels is None else self.levels[rows],
+            variance_groups=None if self.variance_groups is None else self.variance_groups[rows],
         )
 
     @cached_property
@@ -85,6 +89,12 @@ class Design:
                 if (model := design.model(ratio)).estimable:
                     whole = len(some) == len(columns)
                     yield columns[some], design, model, present if whole else present[:, some]
+
+    def common_model(self, values: Floats) -> tuple[LinearModel, Floats]:
+        """One model for all columns, and the values with each gap filled by its column's mean."""
+        filled = fill_gaps(values)
+        ratios = self.variance_ratios(filled)
+        return self.model(int(np.median(ratios)) if len(ratios) else 0), filled
 
     def model(self, ratio: int = 0) -> LinearModel:
         """`ratio` is one of `variance_ratios`."""
@@ -128,7 +138,7 @@ class Design:
             nuisance=self.nuisance,
             clusters=self.clusters,
             intercept=np.ones(len(self.tested)),
-            groups=self._variance_groups,
+            groups=self._cluster_groups,
             pooled=self.equal_variances and independent,
         )
 
@@ -153,7 +163,7 @@ class Design:
             nuisance=whiten @ self.nuisance,
             clusters=clusters,
             intercept=intercept * (np.abs(intercept) > ROUNDING),
-            groups=self._variance_groups[kept],
+            groups=self._cluster_groups[kept],
             pooled=self.equal_variances and self._balanced and unrelated,
             whiten=whiten,
         )
@@ -178,13 +188,28 @@ class Design:
         return bool(np.abs(left).max() <= ROUNDING * np.abs(self.tested).max())
 
     @cached_property
-    def _variance_groups(self) -> Ints:
-        """For each cluster its level of the factor; those with several levels are one group."""
-        groups = np.full(self.clusters.max() + 1, -1)
-        if self.levels is not None:
-            groups[self.clusters] = self.levels
-            groups[self.clusters[groups[self.clusters] != self.levels]] = -1
+    def _cluster_groups(self) -> Ints:
+        """For each cluster; those with rows in several groups make one more."""
+        groups, of_rows = np.full(self.clusters.max() + 1, -1), self.variance_groups
+        if of_rows is not None:
+            groups[self.clusters] = of_rows
+            groups[self.clusters[groups[self.clusters] != of_rows]] = -1
         return groups
+
+
+def mean_of_present(values: Floats) -> Floats:
+    """Over rows; NaN where none has a value."""
+    means: Floats = values.sum(axis=0) / max(len(values), 1)
+    if (gaps := np.isnan(means)).any():
+        with np.errstate(invalid="ignore"):
+            some = values[:, gaps]
+            means[gaps] = np.nansum(some, axis=0) / (~np.isnan(some)).sum(axis=0)
+    return means
+
+
+def fill_gaps(values: Floats) -> Floats:
+    gaps = np.isnan(values)
+    return np.where(gaps, np.nan_to_num(mean_of_present(values)), values) if gaps.any() else values
 
 
 def indicators(codes: Ints) -> Floats:

@@ -23,15 +23,16 @@ _draws: WeakKeyDictionary[LinearModel, Rearranged] = WeakKeyDictionary()
 def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> LocalTests:
     """p = 2 x the share of rearrangements whose t lies as far out on the data's side.
 
-    Where the data lie beyond all that the draws can resolve, the tail is extrapolated. If the draws
-    are all that there are, they have no more to say, and p is 0 so that another test decides. But
-    `discrete` values do end up there by chance, and keep the least p-value that counting gives.
+    Where few draws reach that far, the tail is extrapolated. No share is finer than one of all the
+    rearrangements, so the observed one is not counted and what lies below is 0: there another test
+    has to decide. But `discrete` values do land on that one by chance, and it counts for them.
     """
     shuffles = Rearrangements(model)
     complete = shuffles.log_count <= np.log(_DRAWS) + ROUNDING
     if model not in _draws:
         _draws[model] = shuffles.others() if complete else _random_draws(shuffles)
     draws, one_sided = _draws[model], model.terms == 1 and not shuffles.symmetric
+    least = shuffles.least_log_p
     tests = LocalTests.untested(values.shape[1])
     for some in slices(values.shape[1], max(draws.x.shape[1], len(values)), 2_000_000):
         rows = model.rows_of(values[:, some])
@@ -46,18 +47,19 @@ def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> Loc
             observed = np.abs(observed)
         reached = (null >= observed * (1 - TOLERANCE)).sum(axis=0, dtype=np.int16)
         log_p = np.log((1 + reached) / (1 + len(null)))
+        beyond = (reached < _COUNTED) & (not complete)
         if complete:
-            beyond = reached <= (1 if shuffles.symmetric else 0)
-            log_p[beyond] = -np.inf
+            with np.errstate(divide="ignore"):
+                others = np.maximum(reached - shuffles.symmetric, 0)
+                log_p = np.where(discrete[some], log_p, np.log(others / (1 + len(null))))
         else:
-            beyond = reached < _COUNTED
             power = 2 if one_sided else 1
-            log_p[beyond] = _log_tail(observed[beyond], null[:, beyond], power, model)
+            tail = _log_tail(observed[beyond], null[:, beyond], power, model)
+            log_p[beyond] = np.where(tail < least - one_sided * np.log(2), -np.inf, tail)
         reference = np.where(beyond, Reference.PERMUTATION_TAIL, Reference.PERMUTATION)
         tests[some] = LocalTests.of(
             observed, np.minimum(log_p + one_sided * np.log(2), 0), reference
         )
-    least = min((model.terms == 1) * np.log(2) - shuffles.log_count, 0)
     return tests.at_least(np.where(discrete, least, np.nan), Reference.PERMUTATION)
 
 

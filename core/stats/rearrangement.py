@@ -94,6 +94,11 @@ class Rearrangements:
         left /= np.maximum(np.sqrt(np.einsum("ij,ij->j", left, left)), 1e-300)
         return Residuals(left.astype(np.float32), self._pairs)
 
+    @property
+    def values_a_column(self) -> int:
+        """In its `Residuals`."""
+        return len(self.model.x) + len(self.model.x if self._pairs is None else self._pairs[0])
+
     @cached_property
     def observed(self) -> Rearranged:
         return self._fitted(self.model.x[None])
@@ -104,6 +109,11 @@ class Rearrangements:
         sizes = np.bincount(self._kinds)
         orders = special.gammaln(len(self._kinds) + 1) - special.gammaln(sizes + 1).sum()
         return float(orders + len(self._flipped) * math.log(2))
+
+    @property
+    def least_log_p(self) -> float:
+        """The smallest p-value that counting them all can give, with two tails for one term."""
+        return min((self.model.terms == 1) * math.log(2) - self.log_count, 0)
 
     @cached_property
     def symmetric(self) -> bool:

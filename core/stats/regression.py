@@ -1,33 +1,19 @@
 """The default test of a linear model's terms, for every column of an array at once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blockmotif.core.arrays import Bools, Floats
+from blockmotif.core.arrays import Bools, Floats, ratio
 from blockmotif.core.stats.design import Design
+from blockmotif.core.stats.estimates import Regression
 from blockmotif.core.stats.linear import Fit, LinearModel
 from blockmotif.core.stats.local import LocalTests, Reference
 from blockmotif.core.stats.permutation import permutation_test
 
 _SCREEN = np.log(0.1)  # a larger p-value is no finding whatever the permutations say
 _LONE_DF = 4
-
-
-@dataclass(frozen=True)
-class Regression:
-    """An entry for each column; NaN where too few rows have a value."""
-
-    tests: LocalTests
-    estimate: Floats
-    """The first tested coefficient, which the fields below are about too."""
-    error: Floats
-    df: Floats
-    means: Floats
-    """For a factor of two levels, two rows: each level's mean at the average covariates."""
-    log_ratio_error: Floats
-    """The standard error of the log of their ratio, where all values have one sign."""
 
 
 def linear_test(
@@ -47,29 +33,39 @@ def linear_test(
 
     With `ratios`, the first compares independent groups by the logs of their means, in each column
     whose values have one sign. Amounts spread in proportion to their mean, and a difference of
-    means loses its power there. `discrete` marks the columns whose values can tie, such as those
+    means loses its power there. The fit is one scoring step of the gamma model with a log link
+    (McCullagh and Nelder 1989) from the levels' means m: least squares on log m + y / m.
+
+    `discrete` marks the columns whose values can tie, such as those
     with zeros.
     """
     values = np.asarray(values, float)
     count = values.shape[1]
     discrete = np.broadcast_to(np.asarray(discrete, bool), count)
-    tests, numbers = LocalTests.untested(count), np.full((6, count), np.nan)
+    found = Regression.untested(count)
     for columns, rows, model, present in design.models(values):
         fit = model.fit(present)
-        found, df = _parametric(fit, model)
-        numbers[:3, columns] = np.broadcast_arrays(fit.coefficients[0], fit.error, df)
+        tests, df = _parametric(fit, model)
+        found.estimate[columns], found.error[columns] = fit.coefficients[0], fit.error
+        found.df[columns] = df
         if rows.levels is not None:
-            fitted = _level_means(present, rows, fit)
-            relative, usable = _fit_logs(present, fitted, model)
-            numbers[3:5, columns] = fitted[[rows.levels.argmin(), rows.levels.argmax()]]
-            numbers[5, columns] = np.where(usable, relative.error, np.nan)
-            if not (design.within or design.equal_variances) and (ratios or model.lone):
-                by_logs, df = _parametric(relative, model)
-                found = _with_logs(found, np.where(usable, by_logs.log_p, np.nan), model)
+            means = _level_means(present, rows, fit)
+            sides = [rows.levels == rows.levels.max(), rows.levels == rows.levels.min()]
+            found.means[:, columns] = means[np.argmax(sides, axis=1)]
+            found.sizes[:, columns] = np.sum(sides, axis=1)[:, None]
+            usable = _one_sign(present, means)
+            if usable.any():
+                present_some, means, some = present[:, usable], means[:, usable], columns[usable]
+                logs = model.fit(np.log(np.abs(means)) + present_some / means)
+                found.log_ratio_error[some] = logs.error
+                if ratios and not design.equal_variances:
+                    found.shares[:, some] = _shares(present_some - means, np.array(sides))
+                if model.lone or (ratios and not (design.within or design.equal_variances)):
+                    tests[usable] = _with_logs(tests[usable], _parametric(logs, model)[0], model)
         if permute:
-            found = _with_permutations(found, present, model, discrete[columns] | np.isinf(fit.f))
-        tests[columns] = found
-    return Regression(tests, numbers[0], numbers[1], numbers[2], numbers[3:5], numbers[5])
+            tests = _with_permutations(tests, present, model, discrete[columns] | np.isinf(fit.f))
+        found.tests[columns] = tests
+    return found
 
 
 def _parametric(fit: Fit, model: LinearModel) -> tuple[LocalTests, Floats | float]:
@@ -89,22 +85,24 @@ def _level_means(values: Floats, design: Design, fit: Fit) -> Floats:
     return np.asarray(values.mean(axis=0) + centred @ fit.coefficients)
 
 
-def _fit_logs(values: Floats, means: Floats, model: LinearModel) -> tuple[Fit, Bools]:
-    """One scoring step of the gamma model with a log link (McCullagh and Nelder 1989), from the
-    levels' means m: least squares on log m + y / m. Also returns the columns where it exists."""
+def _one_sign(values: Floats, means: Floats) -> Bools:
     low, high = values.min(axis=0), values.max(axis=0)
     size = low + high
-    usable = (low * high >= 0) & ((means * size).min(axis=0) > 1e-12 * size**2)
-    means = np.where(usable, means, 1)
-    return model.fit(np.log(np.abs(means)) + values / means), usable
+    return np.asarray((low * high >= 0) & ((means * size).min(axis=0) > 1e-12 * size**2))
 
 
-def _with_logs(tests: LocalTests, log_p: Floats, model: LinearModel) -> LocalTests:
+def _shares(deviations: Floats, sides: Bools) -> Floats:
+    sizes = sides.sum(axis=1, keepdims=True)
+    variances = sides @ deviations**2 / (sizes * np.maximum(sizes - 1, 1))
+    return ratio(variances, variances.sum(axis=0))
+
+
+def _with_logs(tests: LocalTests, of_logs: LocalTests, model: LinearModel) -> LocalTests:
     """A lone subject has to stand out on both scales, as skew flatters a high value on the one
     and a low value on the other."""
     if not model.lone:
-        tests = replace(tests, log_p=np.where(np.isnan(log_p), tests.log_p, -np.inf))
-    return tests.at_least(log_p, Reference.LOG_RATIO)
+        tests = replace(tests, log_p=np.where(tests.tested, -np.inf, np.nan))
+    return tests.at_least(of_logs.log_p, Reference.LOG_RATIO)
 
 
 def _with_permutations(

@@ -1,6 +1,7 @@
 """Log tail probabilities that stay finite where the probability underflows."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,23 @@ def log_normal_p(z: ArrayLike) -> Floats:
 def log_t_p(t: ArrayLike, df: ArrayLike) -> Floats:
     """Two-sided."""
     return log_f_sf(np.square(t, dtype=float), 1, df)
+
+
+def log_t_sf(t: ArrayLike, df: ArrayLike) -> Floats:
+    half = log_t_p(t, df) - np.log(2)
+    return np.where(np.greater(t, 0), half, np.log1p(-np.exp(half)))
+
+
+def critical_t(df: ArrayLike, alpha: float) -> Floats:
+    """Two-sided. Interpolated to seven digits, as inverting t for a million cells takes seconds."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.exp(np.interp(np.divide(1, df), *_critical_grid(alpha))))
+
+
+@lru_cache(maxsize=8)
+def _critical_grid(alpha: float) -> tuple[Floats, Floats]:
+    inverse_df = np.linspace(1e-5, 1.1, 2048) ** 2
+    return inverse_df, np.log(-special.stdtrit(1 / inverse_df, alpha / 2))
 
 
 def log_chi2_sf(statistic: ArrayLike, df: ArrayLike) -> Floats:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from blockmotif.core.analyses.cohorts.cells import Cells, assess_cells
+from blockmotif.core.analyses.cohorts.family import Options, Tested
+from blockmotif.core.analyses.cohorts.study import Study
 from blockmotif.core.analyses.motif_test.decisions import run_methods
 from blockmotif.core.analyses.power_study.rates import Scores, score
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
 from blockmotif.core.analyses.simulation.population import Population, Truth, cohort_counts
-from blockmotif.core.analyses.two_sample.analysis import compare, decide
-from blockmotif.core.analyses.two_sample.comparison import Options
+from blockmotif.core.analyses.single_graphs import compare_counts
+from blockmotif.core.analyses.two_sample.cohorts import with_sides
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.likelihood import likelihood_ratio
-from blockmotif.core.stats import is_rejected
+from blockmotif.core.stats import decide, is_rejected
 from blockmotif.schema.power_study import PowerStudy
 
 
@@ -68,16 +71,27 @@ def _two_sample_trials(
     )
 
     def trial(a: Counts, b: Counts, method: str) -> Scores:
-        options = Options(
-            test=method,
-            alpha=spec.alpha,
-            correction=spec.correction_for(method),
-            permutations=spec.permutations,
-            seed=int(rng.integers(2**32)),
+        correction = spec.correction_for(method)
+        if len(a.names) == 1:
+            family = Tested(compare_counts(a, b, test=method, alpha=spec.alpha).tests)
+        else:
+            options = Options(
+                correction=correction,
+                alpha=spec.alpha,
+                permutations=spec.permutations,
+                seed=int(rng.integers(2**32)),
+                by_permutation=method == "permutation",
+            )
+            each = np.arange(2 * len(a.names))
+            family = assess_cells(
+                Cells(with_sides(Study([a, b], each, each)), "density"), options
+            ).family
+        decision = decide(
+            family.tests, alpha=spec.alpha, correction=correction, resampled=family.resampled
         )
-        comparison = compare(a, b, options)
-        decision = decide(comparison, options)
-        return score(comparison.log_p, decision.rejected, decision.log_p, changed, spec.alpha)
+        return score(
+            family.tests.log_p, decision.rejected, decision.log_p_overall, changed, spec.alpha
+        )
 
     sides = [_cohorts(spec, population, each, rng) for each in (truth, control)]
     for a, b in zip(*sides, strict=True):

@@ -1,38 +1,19 @@
 """One graph against another from their counts alone, with the edge as the unit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from blockmotif.core import stats
-from blockmotif.core.analyses.two_sample.scaling import ratio_of
+from blockmotif.core.analyses.comparison import Comparison, ratio_of, skipped_cells
 from blockmotif.core.arrays import Array, Floats
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.stats import LocalTests
-from blockmotif.schema.notes import Note, note
+from blockmotif.schema.notes import note
 
 _TESTS = {"fisher": stats.fisher_test, "score": stats.score_test, "chi2": stats.chi2_test}
 _FEW = 5  # expected edges, under which a normal approximation is not to be trusted (Cochran 1954)
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """An entry for each cell, under the null that side a is `scale` times side b."""
-
-    tests: LocalTests
-    status: Array
-    scale: float
-    means: Floats
-    """Two rows: side a and side b."""
-    ratio: Floats
-    """Three rows: the estimate and the ends of its interval."""
-    difference: Floats
-    density: LocalTests
-    """The one test of the overall densities."""
-    notes: list[Note]
-    resampled: Floats | None = None
-    """Log p-values adjusted by the maximum statistic."""
 
 
 def compare_counts(
@@ -74,14 +55,7 @@ def compare_counts(
 
 
 def status_of(table: Floats, skip_empty: str) -> Array:
-    x, n, y, m = table == 0
-    reasons = {
-        "no_pairs": n & m,
-        "only_in_a": m,
-        "only_in_b": n,
-        "no_edges": x & y,
-        "no_edges_on_one_side": (x | y) & (skip_empty == "either"),
-    }
+    reasons = skipped_cells(table[::2], table[1::2], skip_empty)
     first = np.select(list(reasons.values()), list(range(len(reasons))), len(reasons))
     return np.asarray(np.array([*reasons, "tested"], object)[first])
 

@@ -1,56 +1,92 @@
 """The `two_sample` job."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
+from blockmotif.core.analyses import columns
 from blockmotif.core.analyses.checks import check_data
-from blockmotif.core.analyses.two_sample.analysis import compare, compare_densities, decide
-from blockmotif.core.analyses.two_sample.comparison import Options
-from blockmotif.core.analyses.two_sample.node_level import compare_nodes
-from blockmotif.core.analyses.two_sample.result import cell_rows, density_test, overall_test
+from blockmotif.core.analyses.cohorts.family import Options, component_rows
+from blockmotif.core.analyses.comparison import Comparison
+from blockmotif.core.analyses.single_graphs import compare_graphs
+from blockmotif.core.analyses.two_sample.cohorts import cells_of, compare_cohorts
+from blockmotif.core.analyses.two_sample.equivalence import near_ties
+from blockmotif.core.analyses.values import values_table
+from blockmotif.core.arrays import finite_or_none, ratio
 from blockmotif.core.context import Context, Outcome, require_memory
+from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.labels import require_few_blocks
+from blockmotif.core.graphs.measures import default_measure
 from blockmotif.core.graphs.selection import Selected, align, select
-from blockmotif.core.models.ties import compile_model
-from blockmotif.schema.comparison_plan import UNITS, Plan, plan_comparison
+from blockmotif.core.stats import Decision, decide, p_and_log10
+from blockmotif.core.stats.verdicts import decide_near_ties
+from blockmotif.schema.comparison_plan import UNITS, plan_comparison
 from blockmotif.schema.errors import InputError, quote_some
-from blockmotif.schema.notes import note
-from blockmotif.schema.two_sample import TwoSample, TwoSampleResult
+from blockmotif.schema.two_sample import DensityTest, TwoSample, TwoSampleResult
 
-_BYTES_A_CELL = 4700  # of the result's objects
+_BYTES_A_CELL = 800
 
 
 def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
     plan = plan_comparison(spec, context.dataset(spec.a.dataset), context.dataset(spec.b.dataset))
     a, b = _select_sides(spec, context)
-    options = _options(spec, plan, a, b, context)
-    counts_a, counts_b = (count(x, context, weights=spec.measure != "density") for x in (a, b))
-    context.progress("testing", 0)
-    comparison = compare(counts_a, counts_b, options)
-    densities = compare_densities(counts_a, counts_b, options)
-    if plan.test == "node_permutation":
-        comparison = compare_nodes(
-            comparison, a, b, (counts_a, counts_b), spec.pair_by, options, context
+    unit, cohorts = UNITS[plan.test], plan.layout != "single"
+    measure = spec.measure or (default_measure([a, b]) if spec.takes_weights else "density")
+    counts = [count(x, context, weights=measure != "density", sliced=cohorts) for x in (a, b)]
+    options = Options.of(spec, plan.correction, context, by_permutation=plan.test == "permutation")
+    cells = (
+        cells_of(spec, counts[0], counts[1], measure, paired=plan.layout == "paired")
+        if cohorts
+        else None
+    )
+    if cells:
+        comparison = compare_cohorts(spec, cells, options, signed=a.signed or b.signed)
+    else:
+        comparison = compare_graphs(
+            a, b, counts[0], counts[1], spec, context, test=plan.test, measure=measure
         )
-        densities = replace(densities, log_p=np.array([np.nan]))  # its unit would be the edge
-    decision = decide(comparison, options)
+    decision = decide(
+        comparison.tests,
+        alpha=spec.alpha,
+        correction=plan.correction,
+        combination=plan.combine,
+        resampled=comparison.resampled,
+    )
+    model, rows = cells and cells.model, _cell_rows(counts, comparison, decision)
+    rows = rows.with_columns(
+        **columns.places(group=model and model.group, component=comparison.component)
+    )
+    tables, notes, overall_tolerance = {}, [*comparison.notes, *plan.notes], None
+    if cells and spec.tolerance:
+        tails = near_ties(cells, comparison.tests, spec.tolerance, spec.alpha)
+        each, overall = decide_near_ties(*tails, alpha=spec.alpha, correction=plan.correction)
+        rows, overall_tolerance = (
+            rows.with_columns(tolerance=columns.tolerance(each)),
+            columns.tolerance(overall)[0],
+        )
+    if cells:
+        tables["values"], cut = values_table(cells.study.sides, cells.values, decision.tests.log_p)
+        notes += cut
     result = TwoSampleResult.model_validate(
         {
-            "notes": [note("text", text=each) for each in [*comparison.notes, *plan.notes]],
-            "data": [data_used(a, counts_a), data_used(b, counts_b)],
+            "notes": notes,
+            "data": [data_used(a, counts[0]), data_used(b, counts[1])],
             "test": plan.test,
             "layout": plan.layout,
             "correction": plan.correction,
-            "overall": overall_test(decision, UNITS[plan.test], spec.alpha),
-            "density": density_test(densities),
+            "overall": columns.overall(decision, plan.combine or plan.correction, unit),
+            "density": _density_test(cells.study.sides if cells else counts, comparison),
             "scale": comparison.scale,
-            "cells": cell_rows(counts_a, counts_b, comparison, decision, options.model),
-            "checks": check_data([(a, counts_a), (b, counts_b)], UNITS[plan.test]),
+            "cells": rows,
+            "components": component_rows(comparison.component, decision, a.blocks),
+            "tolerance": overall_tolerance,
+            "checks": check_data([(a, counts[0]), (b, counts[1])], unit, model),
         }
     )
-    return Outcome(result, defaults={"test": plan.test, "correction": plan.correction})
+    defaults = {"test": plan.test, "correction": plan.correction, "combine": plan.combine}
+    return Outcome(result, tables, defaults={**defaults, "measure": measure, **options.defaults})
 
 
 def _select_sides(spec: TwoSample, context: Context) -> tuple[Selected, Selected]:
@@ -66,39 +102,29 @@ def _select_sides(spec: TwoSample, context: Context) -> tuple[Selected, Selected
         )
     a, b = align(a, b)
     require_few_blocks(len(a.blocks), spec.levels, context.limits.max_blocks)
-    # Each graph's counts, weights, values and their working copies.
-    bytes_a_cell = _BYTES_A_CELL + 40 * (len(a.graphs) + len(b.graphs))
-    require_memory(
-        context, bytes_a_cell * a.blocks.cell_count, "Use fewer blocks, or select fewer graphs."
-    )
+    require_memory(context, _BYTES_A_CELL * a.blocks.cell_count, "Use fewer blocks.")
     return a, b
 
 
-def _options(spec: TwoSample, plan: Plan, a: Selected, b: Selected, context: Context) -> Options:
-    model = None
-    if spec.model:
-        shared = np.minimum(a.pairs.max(axis=0), b.pairs.max(axis=0)) > 0
-        model = compile_model(spec.model, a.blocks, shared)
-        if model.parameters.model == model.parameters.sbm:
-            raise InputError(
-                "The model ties no cells, so there is no contrast to compare. Name its copies in "
-                "`motifs` or `repeat`."
-            )
-    return Options(
-        # Shuffling nodes starts from the exact test, which guards it.
-        test="fisher" if plan.test == "node_permutation" else plan.test,
-        paired=plan.layout == "paired",
-        scale=spec.scale,
-        skip_empty=spec.skip_empty,
-        alpha=spec.alpha,
-        correction=plan.correction,
-        combine=spec.combine,
-        measure=spec.measure,
-        variances=spec.variances,
-        covariates=spec.covariates,
-        categorical=spec.categorical,
-        model=model,
-        permutations=spec.permutations,
-        seed=spec.seed or 0,
-        progress=lambda fraction: context.progress("permuting", fraction),
+def _cell_rows(counts: list[Counts], comparison: Comparison, decision: Decision) -> pl.DataFrame:
+    a, b = (
+        columns.nested(edges=side.edges.sum(axis=0), pairs=side.pairs.sum(axis=0), mean=means)
+        for side, means in zip(counts, comparison.means, strict=True)
     )
+    return columns.frame(
+        **columns.cell_ends(counts[0].blocks),
+        a=a,
+        b=b,
+        status=comparison.status,
+        **columns.decided(decision),
+        ratio=columns.interval(comparison.ratio),
+        difference=columns.interval(comparison.difference),
+    )
+
+
+def _density_test(sides: Sequence[Counts], comparison: Comparison) -> DensityTest:
+    """Each side's density is the mean over its subjects."""
+    densities = [ratio(x.edges.sum(axis=1), x.pairs.sum(axis=1)).mean() for x in sides]
+    numbers = np.concatenate([densities, *p_and_log10(comparison.density.log_p)])
+    a, b, p_value, log10_p = map(finite_or_none, numbers)
+    return DensityTest(a=a, b=b, p_value=p_value, log10_p=log10_p)

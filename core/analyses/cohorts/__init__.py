@@ -1,0 +1,1 @@
+"""The one path from several subjects' counts to local tests, for every job and design."""
