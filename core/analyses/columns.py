@@ -7,8 +7,7 @@ import polars as pl
 
 from blockmotif.core.arrays import Array, Bools, Floats, Ints, finite_or_none
 from blockmotif.core.graphs.blocks import Blocks
-from blockmotif.core.stats import Decision, Reference, p_and_log10
-from blockmotif.core.stats.verdicts import VERDICTS, Verdicts
+from blockmotif.core.stats import VERDICTS, Decision, Reference, Verdicts, p_and_log10
 from blockmotif.schema.analysis import Overall, Unit
 
 Column = Array | pl.Series

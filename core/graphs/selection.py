@@ -70,6 +70,7 @@ class Selected:
         """Where only some pairs count: the first graph's, by row of its node table and block."""
         return None
 
+    @property
     def signed(self) -> bool:
         """Whether edges of both signs can pass the filter."""
         wanted = self.selection.edges

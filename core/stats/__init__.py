@@ -25,7 +25,7 @@ from blockmotif.core.stats.nodes.closed_form import NodeTest, node_intervals, no
 from blockmotif.core.stats.nodes.network import Network, count_by_node
 from blockmotif.core.stats.nodes.permutation import between_copies, shuffle_nodes
 from blockmotif.core.stats.ranks import friedman_test
-from blockmotif.core.stats.regression import Regression, linear_test
+from blockmotif.core.stats.regression import linear_test
 from blockmotif.core.stats.resampling import Resampled, draws_needed, resample
 from blockmotif.core.stats.tails import (
     log_chi2_sf,

@@ -20,8 +20,7 @@ from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.labels import require_few_blocks
 from blockmotif.core.graphs.measures import default_measure
 from blockmotif.core.graphs.selection import Selected, align, select
-from blockmotif.core.stats import Decision, decide, p_and_log10
-from blockmotif.core.stats.verdicts import decide_near_ties
+from blockmotif.core.stats import Decision, decide, decide_equivalence, p_and_log10
 from blockmotif.schema.comparison_plan import UNITS, plan_comparison
 from blockmotif.schema.errors import InputError, quote_some
 from blockmotif.schema.two_sample import DensityTest, TwoSample, TwoSampleResult
@@ -61,7 +60,7 @@ def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
     tables, notes, overall_tolerance = {}, [*comparison.notes, *plan.notes], None
     if cells and spec.tolerance:
         tails = near_ties(cells, comparison.tests, spec.tolerance, spec.alpha)
-        each, overall = decide_near_ties(*tails, alpha=spec.alpha, correction=plan.correction)
+        each, overall = decide_equivalence(*tails, alpha=spec.alpha, correction=plan.correction)
         rows, overall_tolerance = (
             rows.with_columns(tolerance=columns.tolerance(each)),
             columns.tolerance(overall)[0],
