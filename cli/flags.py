@@ -32,7 +32,7 @@ def parse_filters(_: click.Context, __: click.Parameter, conditions: Iterable[st
     """`sex=F,M` lists values, and `age<20` sets a bound."""
     filters: Filters = {}
     for condition in conditions:
-        rule: list[str] | dict[str, float]
+        rule: Any
         if bound := re.fullmatch(r"([^=<>]+)([<>]=?)(.*)", condition):
             name, rule = bound[1].strip(), {_BOUNDS[bound[2]]: click.FLOAT(bound[3])}
         else:

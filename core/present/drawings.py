@@ -9,13 +9,13 @@ _DRAWINGS = {
         "verdicts.rejections",
         "Where the findings lie",
         "Each square is a connection: all pairs of nodes between two blocks. A grey one may still "
-        "hold an effect too small for these data to show.",
+        "hold an effect too small for these data to show.{dots}",
     ),
     "components": Drawing(
         "network.components",
         "Subnetworks",
-        "Each line is a connection that passed the threshold and lies in a significant component. "
-        "The p-value is about the component as a whole, and says nothing of any one line.",
+        "Each line is a connection that passed the threshold and is joined to the others. "
+        "The p-value is about the subnetwork as a whole, and says nothing of any one line.",
     ),
     "equivalence": Drawing(
         "verdicts.equivalence",
@@ -69,6 +69,8 @@ _DRAWINGS = {
 }
 
 
-def drawings(*names: str, noun: str) -> dict[str, Drawing]:
+def drawings(*names: str, noun: str, pooled: bool = False) -> dict[str, Drawing]:
+    dots = " At this size a dot stands for several connections, and shows a finding in any of them."
+    words = {"noun": noun, "dots": dots * pooled}
     chosen = {name: _DRAWINGS[name] for name in names}
-    return {n: replace(each, caption=each.caption.format(noun=noun)) for n, each in chosen.items()}
+    return {n: replace(each, caption=each.caption.format(**words)) for n, each in chosen.items()}

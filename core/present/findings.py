@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from blockmotif.core.present.parts import Table
-from blockmotif.core.present.words import MISSING, brief, interval, listed, p_value, percent
+from blockmotif.core.present.parts import MOST_FINDINGS, Table
+from blockmotif.core.present.words import MISSING, brief, counted, interval, listed, p_value, percent
 from blockmotif.schema.analysis import Interval
+
+if TYPE_CHECKING:
+    from blockmotif.core.present.local_tests import LocalTestsView
+
+_NEAREST = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class Claim:
     """Opens the sentence, where the name of the connection would not."""
     rival: str = ""
     """Stands for the direction after that subject, such as "denser than L a to R b"."""
+    term: str = ""
+    """The order of the effect, where tests that share a scale differ in it."""
     more: dict[str, str] = field(default_factory=dict)
     """Further columns for the table."""
 
@@ -52,7 +59,7 @@ class Claim:
         return self.direction + (f" ({self.values})" if self.values else "")
 
     def sentence(self, *, doubted: bool = False) -> str:
-        verb = {"is": "seems", "are": "seem"}[self.verb] if doubted else self.verb
+        verb = {"is": "seems", "are": "seem", "has": "seems to have"}[self.verb] if doubted else self.verb
         finding = replace(self, direction=self.rival or self.direction).finding()
         return f"{self.subject or self.connection} {verb} {finding}"
 
@@ -79,23 +86,32 @@ def against(first: float | None, second: float | None, lean: float) -> str:
     return f"{brief(high, digits)} against {brief(low, digits)}"
 
 
-def findings_table(title: str, findings: Sequence[Finding], note: str, alpha: float) -> Table:
-    scales = {each.claim.scale.name: each.claim.scale for each in findings if each.claim.scale}
+def findings_table(view: "LocalTestsView") -> Table:
+    shown = view.strongest(MOST_FINDINGS) or view.strongest(_NEAREST, rejected=False)
+    note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < view.rejected)
+    title, finding = counted(view.rejected, "finding") + ", strongest first" * (view.rejected > 1), "Finding"
+    if not view.rejected:
+        title, note, finding = "The smallest p-values", "These are not findings. ", "Leans"
+    elif view.by_components:
+        title, finding = f"The {view.noun}s in them", "Leans"
+        note += f"No {view.noun} here is a finding by itself. "
+    note += f"The table “{view.listed_in}” has all {counted(view.tested, view.noun)}."
+    scales = {each.claim.scale.name: each.claim.scale for each in shown if each.claim.scale}
     rows = [
         {
             "Connection": each.claim.connection,
-            "Finding" if findings[0].rejected else "Leans": each.claim.finding(),
+            finding: each.claim.finding(),
             next(iter(scales)) if len(scales) == 1 else "Effect": _effect(each.claim, len(scales)),
             **each.claim.more,
             "p": p_value(10**each.log10_p, each.log10_p),
-            "Adjusted p": p_value(each.p_adjusted),
+            "Adjusted p": MISSING if view.by_components else p_value(each.p_adjusted),
             "Against the tolerance": each.verdict or MISSING,
         }
-        for each in findings
+        for each in shown
     ]
     if scales:
-        note += f" {effects_defined(list(scales.values()), alpha)}"
-    return Table(title, rows, {"Connection", "Finding", "Leans", "Against the tolerance"}, note)
+        note += f" {effects_defined(list(scales.values()), view.spec['alpha'])}"
+    return Table(title, rows, {"Connection", finding, "Against the tolerance"}, note)
 
 
 def effects_defined(scales: Sequence[Scale], alpha: float) -> str:
@@ -116,4 +132,5 @@ def _effect(claim: Claim, scales: int) -> str:
     if not (effect := claim.effect) or not claim.scale:
         return MISSING
     shown = interval(effect.estimate, effect.low, effect.high, as_percent=claim.scale.as_percent)
-    return shown if scales == 1 else f"{claim.scale.order or claim.scale.kind.lower()}: {shown}"
+    order = claim.term or (claim.scale.order or claim.scale.kind.lower()) * (scales > 1)
+    return f"{order}: {shown}" if order else shown

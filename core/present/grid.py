@@ -12,6 +12,8 @@ from blockmotif.core.graphs.blocks import Blocks
 
 Paths = Sequence[list[str]] | pl.Series
 
+MOST_DOTS = 500
+"""Along a side of a matrix. With more blocks, a dot stands for several cells."""
 _JOINT = "\0"  # which no label holds
 
 

@@ -12,19 +12,19 @@ from typing import Any, ClassVar
 import polars as pl
 
 from blockmotif.core.graphs.blocks import PATH_SEPARATOR
-from blockmotif.core.present import sweep
+from blockmotif.core.present import components, sweep
 from blockmotif.core.present.drawings import drawings
 from blockmotif.core.present.findings import Claim, Finding, findings_table
-from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.grid import MOST_DOTS, Grid
 from blockmotif.core.present.measures import Measure, measure_called
-from blockmotif.core.present.parts import Drawing, Table
+from blockmotif.core.present.parts import MOST_FINDINGS, Drawing, Table
 from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted, error_rate, listed, number, p_in_text, p_value
 from blockmotif.schema.analysis import Highlight
 from blockmotif.schema.model import Cell
 from blockmotif.schema.rows import Rows
 
-_NAMED, _NEAREST, _HIGHLIGHTS, _MOST_LISTED = 3, 5, 15, 1000
+_NAMED, _HIGHLIGHTS = 3, 15
 
 
 class LocalTestsView(View[Any]):
@@ -36,6 +36,10 @@ class LocalTestsView(View[Any]):
     @abstractmethod
     def claim(self, record: Any) -> Claim:
         """Of one of the `rows`."""
+
+    @abstractmethod
+    def relation(self) -> str:
+        """What a finding is, without its direction: "differs between left and right"."""
 
     @abstractmethod
     def nothing_found(self) -> str:
@@ -93,9 +97,25 @@ class LocalTestsView(View[Any]):
         return self.spec["measure"] != "density" and any(used.signed for used in self.result.data)
 
     @property
-    def value_label(self) -> str:
-        """What the table `values` holds."""
-        return self.measure.name.capitalize()
+    def by_contrast(self) -> bool:
+        """Whether a cell's value is its measure less that of the cells tied to it."""
+        return bool(self.spec["model"]) and self.listed_in == "cells"
+
+    @property
+    def value_name(self) -> str:
+        return self.measure.name + " less its counterpart's" * self.by_contrast
+
+    @property
+    def more(self) -> str:
+        return self.measure.more + ", relative to its counterpart," * self.by_contrast
+
+    @property
+    def less(self) -> str:
+        return self.measure.less + ", relative to its counterpart," * self.by_contrast
+
+    @property
+    def by_components(self) -> bool:
+        return self.correction == "components"
 
     @property
     def correction(self) -> str:
@@ -164,7 +184,7 @@ class LocalTestsView(View[Any]):
     @cached_property
     def leading(self) -> list[Finding]:
         """The findings that the summary names: those with a direction before the others."""
-        return sorted(self.strongest(_HIGHLIGHTS), key=lambda each: each.claim.verb != "is")
+        return sorted(self.strongest(_HIGHLIGHTS), key=lambda each: each.claim.verb == "are")
 
     def headline(self) -> str:
         tolerance, among = getattr(self.result, "tolerance", None), counted(self.tested, self.noun)
@@ -173,6 +193,8 @@ class LocalTestsView(View[Any]):
         if tolerance and tolerance.verdict == "equivalent":
             small = f", though {counted(self.rejected, 'smaller difference')} can be seen"
             return f"Equivalent to within the tolerance in all {among}{small * bool(self.rejected)}"
+        if self.rejected and self.by_components:
+            return components.headline(self)
         if self.rejected:
             share = (
                 f"one of {self.rejected:,} findings" if self.rejected > 1 else "the only finding"
@@ -191,13 +213,17 @@ class LocalTestsView(View[Any]):
             yield f"The reasons: {listed(reasons)}."
             yield from self.remarks()
             return
-        if others := self.leading[1:_NAMED]:
+        if self.by_components:
+            yield components.sentences(self)
+        elif others := self.leading[1:_NAMED]:
             said = (each.claim.sentence(doubted=bool(self.doubts())) for each in others)
             yield f"Next, {'; '.join(said)}."
         yield (
             f"{self.design()}, {error_rate(self.correction, self.spec['alpha'])} "
             f"(overall {p_in_text(self.result.overall.log10_p)})."
         )
+        if self.rejected and self.correction == "tfnbs":
+            yield f"Each {self.noun}'s evidence includes that of the subnetwork around it."
         yield self.weights_ignored()
         yield from self.remarks()
         yield sweep.sentences(self.result.sweep, self.noun)
@@ -209,6 +235,8 @@ class LocalTestsView(View[Any]):
         return any(end in blocks for end in ends.to_list())
 
     def highlights(self) -> list[Highlight]:
+        if self.by_components:
+            return components.highlights(self, _HIGHLIGHTS)
         return [
             Highlight(
                 index=each.index,
@@ -221,8 +249,9 @@ class LocalTestsView(View[Any]):
 
     def facts(self) -> dict[str, str]:
         overall = self.result.overall
+        found = "In significant subnetworks" if self.by_components else "Findings"
         return {
-            "Findings": f"{self.rejected:,} of {self.tested:,}",
+            found: f"{self.rejected:,} of {self.tested:,}",
             "Overall p-value": p_value(overall.p_value, overall.log10_p),
             "Measure": self.measure.name,
             "Subjects": " and ".join(number(each.subjects) for each in self.result.data),
@@ -230,20 +259,15 @@ class LocalTestsView(View[Any]):
         }
 
     def findings(self) -> Iterator[Table]:
-        whole = f"The table “{self.listed_in}” has all {counted(self.tested, self.noun)}."
-        if self.rejected:
-            shown = self.strongest(_MOST_LISTED)
-            title = counted(self.rejected, "finding") + ", strongest first" * (self.rejected > 1)
-            note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < self.rejected)
-        else:
-            shown = self.strongest(_NEAREST, rejected=False)
-            title, note = "The smallest p-values", "These are not findings. "
-        yield findings_table(title, shown, note + whole, self.spec["alpha"])
+        if self.by_components:
+            yield components.table(self)
+        yield findings_table(self)
         if self.result.sweep:
             yield sweep.table(self.result.sweep, self.noun)
 
     def figures(self) -> dict[str, Drawing]:
         offered = {
+            "components": self.by_components,
             "rejections": True,
             "equivalence": getattr(self.result, "tolerance", None),
             "effects": True,
@@ -252,7 +276,8 @@ class LocalTestsView(View[Any]):
             "profile": True,
             "sweep": self.result.sweep,
         }
-        return drawings(*(name for name, has in offered.items() if has), noun=self.noun)
+        pooled = max(used.blocks for used in self.result.data) > MOST_DOTS
+        return drawings(*(name for name, has in offered.items() if has), noun=self.noun, pooled=pooled)
 
     def left_out(self) -> list[Table]:
         return [self._untested()]

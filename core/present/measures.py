@@ -14,6 +14,7 @@ class Measure:
 _MEASURES = {
     "density": Measure("density", "edges over pairs of nodes", "denser", "sparser"),
     "mean_weight": Measure("mean weight", "the sum of edge weights over pairs of nodes"),
+    "mean_edge_weight": Measure("mean edge weight", "the mean weight of the edges present"),
     "log_mean_weight": Measure(
         "log mean weight", "the logarithm of the sum of edge weights over pairs of nodes"
     ),

@@ -102,9 +102,10 @@ def closing(view: LocalTestsView) -> Iterator[str]:
 
 
 def edges_in_words(edges: Mapping[str, Any]) -> str:
-    least, fraction = edges["min_weight"], edges["top_fraction"]
+    least, most, fraction = map(edges.get, ("min_weight", "max_weight", "top_fraction"))
     rules = [
         least is not None and f"of weight {least:g} or more",
+        most is not None and f"of weight {most:g} or less",
         fraction is not None and f"among the strongest {100 * fraction:g}% of each graph's pairs",
     ]
     return " and ".join(rule for rule in rules if rule)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from blockmotif.core.present.words import MISSING
 
-MOST_ROWS = 25
+MOST_ROWS, MOST_FINDINGS = 25, 1000
 
 
 @dataclass(frozen=True)

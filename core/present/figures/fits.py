@@ -15,6 +15,7 @@ from blockmotif.core.present.figures.canvas import INK, RED, WHITE, notice, plai
 from blockmotif.core.present.figures.matrix import Panel, panels
 from blockmotif.core.present.grid import Grid
 from blockmotif.core.present.local_tests import LocalTestsView
+from blockmotif.core.present.words import opening
 from blockmotif.core.present.view import View
 
 _WITHIN, _BETWEEN = colormaps["Blues"], colormaps["Oranges"]
@@ -59,8 +60,8 @@ def probabilities(view: LocalTestsView) -> Figure:
     matrices = dict(zip(titles, columns.collect(), strict=True))
     if not any(column.count() for column in matrices.values()):
         return notice(f"This result does not hold each connection's {view.measure.name}.")
-    logged = view.spec["measure"] == "log_mean_weight"
-    return heatmaps(view.grid, matrices, view.value_label, ratio_scale=not logged)[0]
+    logged = view.spec["measure"] == "log_mean_weight" and not view.by_contrast
+    return heatmaps(view.grid, matrices, opening(view.value_name), ratio_scale=not logged)[0]
 
 
 def truth(view: View[Any]) -> Figure:

@@ -134,8 +134,10 @@ def _forest(axes: Axes, scale: Scale, findings: list[Finding], level: float) -> 
             style = style | {"marker": "<" if given[y, 0] == 0 else ">"}
             effect = left if given[y, 0] == 0 else right
         axes.plot(effect, y, clip_on=False, **style)
-        place = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
-        axes.text(-0.025, y, two_lines(finding.claim.connection), size=7, linespacing=1, **place)
+        name, term = finding.claim.connection, finding.claim.term
+        label = f"{shorten(name, 48)}\n{shorten(term, 48)}" if term else two_lines(name)
+        place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
+        axes.text(-0.025, y, label, size=7, linespacing=1, **place)
     axes.set(
         xlim=(left, right),
         ylim=(len(findings) - 0.3, -0.7),

@@ -1,6 +1,7 @@
 """A matrix of blocks against blocks, with its hierarchy marked."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil
@@ -22,7 +23,7 @@ from blockmotif.core.present.figures.canvas import (
     legend_above,
     shorten,
 )
-from blockmotif.core.present.grid import Grid
+from blockmotif.core.present.grid import MOST_DOTS, Grid
 
 _SMALLEST_FONT = 5.0
 _BAND = 13.0  # points that each level of metablocks takes beside the matrix
@@ -55,9 +56,9 @@ class Panel:
     def paint(self, values: Array, **colouring: Any) -> Any:
         """`values` is a matrix of numbers, or of colours."""
         if self.size > _MOST_DRAWN_AS_MESH:
+            shown = _pooled(values, np.nanmean, np.nan) if values.ndim == 2 else _sampled(values)
             extent = (0, self.size, self.size, 0)
-            style = {"aspect": "auto", "interpolation": "none", "extent": extent}
-            return self.axes.imshow(values, **style, **colouring)
+            return self.axes.imshow(shown, aspect="auto", interpolation="none", extent=extent, **colouring)
         rules = WHITE if self.cell_points > 5 else "none"
         picture = self.size > _MOST_DRAWN_AS_SHAPES
         return self.axes.pcolormesh(
@@ -65,13 +66,17 @@ class Panel:
         )
 
     def paint_categories(self, categories: Sequence[Category]) -> None:
-        codes = np.zeros(len(self.grid.rows), np.int64)
-        for code, category in enumerate(categories, 1):
+        # Where several cells share a dot, a finding shows.
+        ordered = sorted(categories, key=lambda category: category.finding)
+        codes = np.zeros(len(self.grid.rows), np.int8)
+        for code, category in enumerate(ordered, 1):
             codes[category.cells] = code
         matrix = self.grid.spread(codes, 0)
-        self.paint(to_rgba_array([WHITE, *(each.colour for each in categories)])[matrix])
-        for code, category in enumerate(categories, 1):
-            self._mark(category, *np.nonzero(matrix == code))
+        palette = to_rgba_array([WHITE, *(each.colour for each in ordered)])
+        self.paint(palette[_pooled(matrix, np.max, 0)])
+        for code, category in enumerate(ordered, 1):
+            if category.finding or self.size <= _MOST_DRAWN_AS_MESH:
+                self._mark(category, *np.nonzero(matrix == code))
 
     def title(self, text: str) -> None:
         self.axes.set_title(shorten(text, 40), pad=self.headroom + 1, y=1)
@@ -190,6 +195,20 @@ class Panel:
         self.axes.add_collection(lines, autolim=False)
 
 
+def _pooled(matrix: Array, combine: Callable[..., Array], blank: float) -> Array:
+    """No finer than a page can show."""
+    if (step := ceil(len(matrix) / MOST_DOTS)) == 1:
+        return matrix
+    padded = np.pad(matrix, (0, -len(matrix) % step), constant_values=blank)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all-blank squares
+        return combine(padded.reshape(-1, step, len(padded) // step, step), axis=(1, 3))
+
+
+def _sampled(colours: Array) -> Array:
+    step = ceil(len(colours) / MOST_DOTS)
+    return colours[::step, ::step]
+
+
 def panels(grid: Grid, count: int = 1, *, across: int = 2) -> tuple[Figure, list[Panel]]:
     """Matrices in rows, each large enough for its blocks, up to the width of a page."""
     size, across = len(grid.blocks), min(count, across)
@@ -198,7 +217,7 @@ def panels(grid: Grid, count: int = 1, *, across: int = 2) -> tuple[Figure, list
     longest = max(len(shorten(grid.label(path[-1]))) for path in grid.blocks.paths)
     right, down = inches + bands + 0.25, inches + bands + 0.5 + 0.07 * longest
     width, height = across * right, ceil(count / across) * down
-    figure = Figure((width, height), dpi=max(72, 1.5 * size / inches))
+    figure = Figure((width, height), dpi=max(72, 1.5 * min(size, MOST_DOTS) / inches))
     made = []
     for index in range(count):
         row, column = divmod(index, across)

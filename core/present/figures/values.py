@@ -19,7 +19,7 @@ from blockmotif.core.present.figures.canvas import (
     shorten,
 )
 from blockmotif.core.present.local_tests import LocalTestsView
-from blockmotif.core.present.words import p_value
+from blockmotif.core.present.words import opening, p_value
 
 _MOST_PANELS, _ACROSS, _MOST_LEVELS = 6, 3, 12
 _MOST_JOINED, _MOST_AS_SHAPES = 100, 500  # subjects, and points
@@ -43,7 +43,7 @@ def values(view: LocalTestsView) -> Figure:
         axes.set_title(
             f"{name}\np = {p_value(10**finding.log10_p, finding.log10_p)}{verdict}", size=7.5
         )
-        axes.set(xlabel=shorten(x_label), ylabel=view.value_label * (place % across == 0))
+        axes.set(xlabel=shorten(x_label), ylabel=fill(opening(view.value_name), 24) * (place % across == 0))
         axes.yaxis.set_major_locator(MaxNLocator(4))
         if len(keys) > 1 and not place:
             legend_above(axes, keys, points=40)

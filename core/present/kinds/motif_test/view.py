@@ -24,7 +24,7 @@ class MotifView(LocalTestsView):
 
     def cells(self) -> pl.LazyFrame:
         groups = self.rows.lazy().with_row_index()
-        kept = groups.select("index", "cells", "part", "status", "estimate", "effect")
+        kept = groups.drop("tests", "tolerance")
         cells = kept.with_columns(tied=pl.col("cells").list.len()).explode("cells").unnest("cells")
         dense = pl.col("edges") / pl.col("pairs") if self.spec["measure"] == "density" else None
         mean = pl.col("mean") if "mean" in cells.collect_schema() else pl.lit(None, pl.Float64)
@@ -39,6 +39,9 @@ class MotifView(LocalTestsView):
 
     def claim(self, record: Group) -> Claim:
         return claims.claim(self, record)
+
+    def relation(self) -> str:
+        return f"differs {summary.between(self)}"
 
     def nothing_found(self) -> str:
         return f"No difference {summary.between(self)} was found"

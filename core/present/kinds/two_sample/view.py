@@ -35,13 +35,11 @@ class TwoSampleView(LocalTestsView):
     def scale(self) -> Scale:
         a, b = (side.name for side in self.sides)
         _, above, below = self.lean()
-        what, factor = self.measure.name, self.result.scale
+        what, factor = self.value_name, self.result.scale
         if not self.signed:
             of = "geometric mean weight" if self.spec["measure"] == "log_mean_weight" else what
             definition = f"the ratio of {of}"
             return Scale("Ratio", f"{a} over {b}", definition, factor, True, False, below, above)
-        if self.spec["model"]:
-            what += " less its mean over the tied connections"
         scaled = b if factor == 1 else f"{brief(factor, 3)} times {b}"
         definition = f"the difference in {what}"
         return Scale("Difference", f"{a} less {scaled}", definition, below=below, above=above)
@@ -55,6 +53,9 @@ class TwoSampleView(LocalTestsView):
             record.difference if self.signed else record.ratio,
             self.scale,
         )
+
+    def relation(self) -> str:
+        return f"differs between {self.sides[0].name} and {self.sides[1].name}"
 
     def nothing_found(self) -> str:
         a, b = (side.name for side in self.sides)
@@ -84,9 +85,8 @@ class TwoSampleView(LocalTestsView):
         return list(summary.remarks(self))
 
     def lean(self) -> tuple[pl.Expr, str, str]:
-        how = self.measure.more + " against its counterpart" * bool(self.spec["model"])
         scaled = "" if self.result.scale == 1 else "relatively "
-        above, below = (f"{scaled}{how} {side.place}" for side in self.sides)
+        above, below = (f"{scaled}{self.more} {side.place}" for side in self.sides)
         return pl.coalesce(pl.col("difference").struct["estimate"], "statistic"), above, below
 
     def matrices(self) -> dict[str, pl.Expr]:
