@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast
 from urllib.parse import quote
 
 from tqdm import tqdm
@@ -22,6 +22,9 @@ from blockmotif.schema.motif import MotifResult
 from blockmotif.schema.resources import Dataset, Job, Page, Problem
 from blockmotif.schema.shorthand import spell_out
 from blockmotif.schema.two_sample import TwoSampleResult
+
+if TYPE_CHECKING:
+    from blockmotif.schema.association import AssociationResult
 
 Work = TypeVar("Work", Dataset, Job)
 SpecLike = Spec | Mapping[str, Any] | None
@@ -95,6 +98,12 @@ class Client:
 
     def discovery(self, data: Any, **fields: Any) -> DiscoveryResult:
         return cast(DiscoveryResult, self.run(kind="discovery", data=data, **fields))
+
+    def association(
+        self, data: Any, predictor: Any, blocks: Any = None, **fields: Any
+    ) -> "AssociationResult":
+        fields |= {"data": data, "predictor": predictor, "blocks": blocks}
+        return cast("AssociationResult", self.run(kind="association", **fields))
 
     def run(self, spec: SpecLike = None, /, **fields: Any) -> JobResult:
         """Submit a job of any kind, and wait for its result."""

@@ -43,7 +43,7 @@ def sentences(view: "LocalTestsView") -> str:
     return (
         f"It centres on {_hubs(view, found(view)['cells'][0])}. Of {among} {len(shown):,} "
         f"{view.noun}s found, {listed(f'{count:,} lean {way}' for way, count in ways)}. The "
-        f"p-value is about the subnetwork as a whole, and says nothing of any one {view.noun} in it."
+        f"p-value is about the subnetwork as a whole, not about any one {view.noun} in it."
     )
 
 

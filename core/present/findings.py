@@ -5,7 +5,15 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from blockmotif.core.present.parts import MOST_FINDINGS, Table
-from blockmotif.core.present.words import MISSING, brief, counted, interval, listed, p_value, percent
+from blockmotif.core.present.words import (
+    MISSING,
+    brief,
+    counted,
+    interval,
+    listed,
+    p_value,
+    percent,
+)
 from blockmotif.schema.analysis import Interval
 
 if TYPE_CHECKING:
@@ -59,7 +67,11 @@ class Claim:
         return self.direction + (f" ({self.values})" if self.values else "")
 
     def sentence(self, *, doubted: bool = False) -> str:
-        verb = {"is": "seems", "are": "seem", "has": "seems to have"}[self.verb] if doubted else self.verb
+        verb = (
+            {"is": "seems", "are": "seem", "has": "seems to have"}[self.verb]
+            if doubted
+            else self.verb
+        )
         finding = replace(self, direction=self.rival or self.direction).finding()
         return f"{self.subject or self.connection} {verb} {finding}"
 
@@ -89,7 +101,10 @@ def against(first: float | None, second: float | None, lean: float) -> str:
 def findings_table(view: "LocalTestsView") -> Table:
     shown = view.strongest(MOST_FINDINGS) or view.strongest(_NEAREST, rejected=False)
     note = f"Only the first {len(shown):,} are listed here. " * (len(shown) < view.rejected)
-    title, finding = counted(view.rejected, "finding") + ", strongest first" * (view.rejected > 1), "Finding"
+    title, finding = (
+        counted(view.rejected, "finding") + ", strongest first" * (view.rejected > 1),
+        "Finding",
+    )
     if not view.rejected:
         title, note, finding = "The smallest p-values", "These are not findings. ", "Leans"
     elif view.by_components:

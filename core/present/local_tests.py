@@ -17,12 +17,13 @@ from blockmotif.core.present.drawings import drawings
 from blockmotif.core.present.findings import Claim, Finding, findings_table
 from blockmotif.core.present.grid import MOST_DOTS, Grid
 from blockmotif.core.present.measures import Measure, measure_called
-from blockmotif.core.present.parts import MOST_FINDINGS, Drawing, Table
+from blockmotif.core.present.parts import Drawing, Table
 from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted, error_rate, listed, number, p_in_text, p_value
 from blockmotif.schema.analysis import Highlight
 from blockmotif.schema.model import Cell
 from blockmotif.schema.rows import Rows
+from blockmotif.schema.sweep import SweepResult
 
 _NAMED, _HIGHLIGHTS = 3, 15
 
@@ -89,8 +90,7 @@ class LocalTestsView(View[Any]):
         return []
 
     def could_not_reject(self) -> bool:
-        notes = (note for note in self.result.notes if note.code == "too_coarse")
-        return any(note.values["tests"] >= self.tested for note in notes)
+        return bool(self.noted("too_coarse").get("tests", 0) >= self.tested)
 
     @property
     def signed(self) -> bool:
@@ -125,6 +125,10 @@ class LocalTestsView(View[Any]):
     def rows(self) -> Rows[Any]:
         rows: Rows[Any] = getattr(self.result, self.listed_in)
         return rows
+
+    @property
+    def sweep(self) -> SweepResult | None:
+        return getattr(self.result, "sweep", None)
 
     @property
     def levels(self) -> list[str]:
@@ -226,7 +230,7 @@ class LocalTestsView(View[Any]):
             yield f"Each {self.noun}'s evidence includes that of the subnetwork around it."
         yield self.weights_ignored()
         yield from self.remarks()
-        yield sweep.sentences(self.result.sweep, self.noun)
+        yield sweep.sentences(self.sweep, self.noun)
 
     def touches(self, blocks: Sequence[list[str]]) -> bool:
         found = self.tests.filter("rejected")["index"].implode()
@@ -262,8 +266,8 @@ class LocalTestsView(View[Any]):
         if self.by_components:
             yield components.table(self)
         yield findings_table(self)
-        if self.result.sweep:
-            yield sweep.table(self.result.sweep, self.noun)
+        if self.sweep:
+            yield sweep.table(self.sweep, self.noun)
 
     def figures(self) -> dict[str, Drawing]:
         offered = {
@@ -274,10 +278,12 @@ class LocalTestsView(View[Any]):
             "values": "values" in self.outcome.tables,
             "probabilities": True,
             "profile": True,
-            "sweep": self.result.sweep,
+            "sweep": self.sweep,
         }
         pooled = max(used.blocks for used in self.result.data) > MOST_DOTS
-        return drawings(*(name for name, has in offered.items() if has), noun=self.noun, pooled=pooled)
+        return drawings(
+            *(name for name, has in offered.items() if has), noun=self.noun, pooled=pooled
+        )
 
     def left_out(self) -> list[Table]:
         return [self._untested()]

@@ -80,6 +80,15 @@ class View(ABC, Generic[Result]):
         """Whether the answer rests on any of these blocks."""
         return False
 
+    def noted(self, code: str) -> dict[str, Any]:
+        """The values of the result's note with this code; empty if it has none."""
+        return next((dict(note.values) for note in self.result.notes if note.code == code), {})
+
+    @property
+    def is_current(self) -> bool:
+        """False for a result of 0.1.0, whose tests went by the same names and differed."""
+        return self.provenance.versions["blockmotif"] != "0.1.0" or bool(self.result.headline)
+
     def weights_ignored(self) -> str:
         if self.spec.get("measure", "density") != "density":
             return ""

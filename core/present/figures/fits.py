@@ -15,8 +15,8 @@ from blockmotif.core.present.figures.canvas import INK, RED, WHITE, notice, plai
 from blockmotif.core.present.figures.matrix import Panel, panels
 from blockmotif.core.present.grid import Grid
 from blockmotif.core.present.local_tests import LocalTestsView
-from blockmotif.core.present.words import opening
 from blockmotif.core.present.view import View
+from blockmotif.core.present.words import opening
 
 _WITHIN, _BETWEEN = colormaps["Blues"], colormaps["Oranges"]
 _MOST_NUMBERED = 16  # blocks

@@ -136,7 +136,11 @@ def _forest(axes: Axes, scale: Scale, findings: list[Finding], level: float) -> 
         axes.plot(effect, y, clip_on=False, **style)
         name, term = finding.claim.connection, finding.claim.term
         label = f"{shorten(name, 48)}\n{shorten(term, 48)}" if term else two_lines(name)
-        place: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
+        place: dict[str, Any] = {
+            "transform": axes.get_yaxis_transform(),
+            "ha": "right",
+            "va": "center",
+        }
         axes.text(-0.025, y, label, size=7, linespacing=1, **place)
     axes.set(
         xlim=(left, right),

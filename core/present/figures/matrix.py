@@ -58,7 +58,9 @@ class Panel:
         if self.size > _MOST_DRAWN_AS_MESH:
             shown = _pooled(values, np.nanmean, np.nan) if values.ndim == 2 else _sampled(values)
             extent = (0, self.size, self.size, 0)
-            return self.axes.imshow(shown, aspect="auto", interpolation="none", extent=extent, **colouring)
+            return self.axes.imshow(
+                shown, aspect="auto", interpolation="none", extent=extent, **colouring
+            )
         rules = WHITE if self.cell_points > 5 else "none"
         picture = self.size > _MOST_DRAWN_AS_SHAPES
         return self.axes.pcolormesh(

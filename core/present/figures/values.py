@@ -43,7 +43,10 @@ def values(view: LocalTestsView) -> Figure:
         axes.set_title(
             f"{name}\np = {p_value(10**finding.log10_p, finding.log10_p)}{verdict}", size=7.5
         )
-        axes.set(xlabel=shorten(x_label), ylabel=fill(opening(view.value_name), 24) * (place % across == 0))
+        axes.set(
+            xlabel=shorten(x_label),
+            ylabel=fill(opening(view.value_name), 24) * (place % across == 0),
+        )
         axes.yaxis.set_major_locator(MaxNLocator(4))
         if len(keys) > 1 and not place:
             legend_above(axes, keys, points=40)

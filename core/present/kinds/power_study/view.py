@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from blockmotif.core.present import methods
+from blockmotif.core.present import procedures
 from blockmotif.core.present.kinds.power_study import summary
 from blockmotif.core.present.kinds.simulation import population
 from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
@@ -104,7 +104,7 @@ class PowerStudyView(View[PowerStudyResult]):
         )
         yield from population(self)
         yield f"Each replicate was analysed by {listed(result.methods)}, as real data would be."
-        yield methods.control(spec["correction"], result.alpha, "the local tests of a replicate")
+        yield procedures.control(spec["correction"], result.alpha, "the local tests of a replicate")
         yield (
             "Power is the share of the true differences that was found. Intervals are 95% Wilson "
             "intervals for the Monte Carlo error."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from blockmotif.core.present import methods as shared
+from blockmotif.core.present import methods, procedures
 from blockmotif.core.present.local_tests import LocalTestsView
-from blockmotif.core.present.words import counted, listed, number
+from blockmotif.core.present.words import number
 from blockmotif.schema.two_sample import TwoSampleResult
 
 _EDGE_TESTS = {
@@ -12,108 +12,62 @@ _EDGE_TESTS = {
     "score": "the Miettinen-Nurminen score test for a ratio of proportions",
     "chi2": "Pearson's chi-square test with Yates's correction",
 }
-_GUARDS = (
-    "Where a cell was sparse, skewed or seen in few subjects, or one side was much the noisier, a "
-    "second test had to agree, and the larger p-value was kept"
-)
-_LONE = (
-    "The largest p-value of this test and of its guards against sparse and skewed cells was kept. "
-    "In a cohort of three or more, each member was tested against the rest in the same way, and a "
-    "p-value was raised to the share of those tests, over all cells, that reached it (with a "
-    "fitted tail for the smallest)"
-)
-_COMBINATIONS = {"tippett": "Tippett's", "fisher": "Fisher's", "simes": "Simes's"}
 
 
 def sentences(view: LocalTestsView) -> Iterator[str]:
     result: TwoSampleResult = view.result
-    spec, (a, b) = view.spec, result.data
-    yield (
-        f"We compared side a, {shared.sample(spec['a'], a)}, with side b, "
-        f"{shared.sample(spec['b'], b)}, under a stochastic block model."
+    spec, unit = view.spec, result.overall.unit
+    a, b = (
+        f"{side.name}, {methods.sample(spec[key], used)}"
+        for key, side, used in zip("ab", view.sides, result.data, strict=True)
     )
-    yield shared.blocks(len(view.grid.blocks), view.levels)
-    if a.subjects < a.graphs or b.subjects < b.graphs:
-        yield "The scans of each subject were summed."
-    measure = shared.MEASURES[spec["measure"]]
+    yield f"We compared {a}, with {b}."
+    yield methods.blocks(len(view.grid.blocks), view.levels)
     if spec["model"]:
-        yield f"Cells were tied by a model in which {shared.model(spec['model'])}."
-        measure = f"each subject's {measure}, less its mean over the cells tied to that one"
-    yield f"In each cell we compared {measure}."
-    yield f"With the {result.overall.unit} as the independent unit, we used {_test(view)}."
+        yield f"Connections were tied by a model in which {methods.model(spec['model'])}."
+    yield from procedures.measure(view)
+    if any(used.subjects < used.graphs for used in result.data):
+        yield "The scans of one subject were not taken to be independent."
+    yield f"With the {unit} as the independent unit, we tested each connection by {_test(view)}."
+    if unit == "subject":
+        within, permuted = result.layout == "paired", result.test == "permutation"
+        yield from procedures.linear_model(view, within=within, by_permutation=permuted)
     yield _scale(view)
-    empty = "on either side" if spec["skip_empty"] == "either" else "on both sides"
-    if not spec["model"]:
-        yield f"Cells that were empty {empty}, or had too little data, were not tested."
-    yield shared.control(
-        result.correction, spec["alpha"], f"the {counted(view.tested, 'tested cell')}"
-    )
-    yield _overall(result.overall.method)
-    yield from shared.closing(view)
+    if spec["skip_empty"] == "either":
+        yield "Connections that were empty on either side were not tested."
+    yield from procedures.closing(view)
 
 
 def _test(view: LocalTestsView) -> str:
     result: TwoSampleResult = view.result
-    spec = view.spec
     if result.test in _EDGE_TESTS:
         noncentral = result.test == "fisher" and result.scale != 1
         return _EDGE_TESTS[result.test] + " in its noncentral form" * noncentral
-    if result.test == "node_permutation":
-        return shared.node_permutation(spec, "the sides")
-    if result.test == "t":
-        return f"{_t_test(view)}. {_LONE if result.layout == 'one_against_many' else _GUARDS}"
-    moves = (
-        "flipping the signs of subjects' differences"
-        if result.layout == "paired"
-        else "permuting subjects"
-    )
-    scheme = " by the Freedman-Lane scheme" if spec["covariates"] else ""
-    return (
-        f"the statistic of {_t_test(view)}, and found its distribution by {moves}{scheme} "
-        f"({spec['permutations']:,} random draws, more where the correction needed them, or all "
-        "arrangements if those were fewer). Only cells that every subject had were tested, and "
-        "where sparse cells were not exchangeable, a second test had to agree"
-    )
-
-
-def _t_test(view: LocalTestsView) -> str:
-    layout, spec = view.result.layout, view.spec
-    unequal = layout == "independent" and spec["variances"] == "unequal"
-    if spec["covariates"]:
-        of = " of the paired differences" if layout == "paired" else ""
-        variances = ", with HC2 errors and Satterthwaite's degrees of freedom" if unequal else ""
-        return (
-            f"a t-test in a linear model{of} that adjusted for "
-            f"{listed(spec['covariates'], 50)}{variances}"
-        )
-    return {
-        "paired": "a paired t-test",
-        "one_against_many": "a t-test of the single subject against the cohort's spread",
-    }.get(layout, "Welch's t-test" if unequal else "Student's t-test")
+    if result.overall.unit == "node":
+        return procedures.node_test(view, result.test, "the sides")
+    if result.layout == "one_against_many":
+        return "a t-test of the single subject against the cohort's spread"
+    if view.noted("partly_paired"):
+        return "a t-test that used both the paired and the unpaired subjects"
+    if result.layout == "paired":
+        return "a paired t-test"
+    plain = not (view.spec["covariates"] or view.spec.get("cluster"))
+    if view.spec["variances"] == "equal":
+        return "Student's t-test" if plain else "a t-test in a linear model with equal variances"
+    robust = "a t-test in a linear model with robust (CR2) errors"
+    return "Welch's t-test" if plain else robust
 
 
 def _scale(view: LocalTestsView) -> str:
-    result, scale = view.result, view.spec["scale"]
+    result, scale, (a, b) = view.result, view.spec["scale"], view.sides
     if scale == "none":
         return ""
-    cohort = result.overall.unit == "subject"
+    by_subject = result.overall.unit == "subject"
     origin = {
-        "fit": "a common ratio fitted over cells" if cohort else "the Mantel-Haenszel common ratio",
-        "density": "the ratio of the overall levels"
-        if cohort
-        else "the ratio of overall densities",
+        "fit": "a common ratio fitted over connections",
+        "density": "the ratio of the overall levels",
     }.get(scale, "as stated beforehand")
-    allowance = " Each subject's own overall level was taken out." * (
-        cohort and isinstance(scale, str)
+    own = " Each subject's own overall level was taken out." * (
+        by_subject and isinstance(scale, str)
     )
-    if scale == "fit" and not cohort:
-        allowance = " P-values were raised where the error of that ratio added to a cell's noise."
-    return f"The null was that side a is {number(result.scale)} times side b ({origin}).{allowance}"
-
-
-def _overall(method: str) -> str:
-    if method in _COMBINATIONS:
-        return (
-            f"The overall p-value is {_COMBINATIONS[method]} combination of the uncorrected ones."
-        )
-    return "The overall p-value is that of the maximum statistic."
+    return f"The null was that {a.name} is {number(result.scale)} times {b.name} ({origin}).{own}"
