@@ -1,9 +1,12 @@
 """Where one dataset keeps its files."""
 
+import os
 import shutil
 import tempfile
 import uuid
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -16,6 +19,18 @@ class Files(Protocol):
 
     def path(self, key: str) -> Path:
         """A local file to read or map. Raises FileNotFoundError."""
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """A passing file's name. Windows would not open a NamedTemporaryFile a second time."""
+    descriptor, name = tempfile.mkstemp(prefix="blockmotif-")
+    os.close(descriptor)
+    try:
+        yield Path(name)
+    finally:
+        with suppress(OSError):  # nor does it remove a file that is still mapped
+            Path(name).unlink()
 
 
 class TemporaryFiles:

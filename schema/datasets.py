@@ -27,25 +27,41 @@ class DatasetOptions(Spec):
     columns: Columns | None = None
     where: dict[Text, Texts] = {}
     """Keep the edge rows that have one of these values in each of these columns."""
-    layout: Literal["edges", "matrix"] | None = None
+    split_by: Literal[False] | Texts | None = None
+    """Columns whose values divide a table of edges into graphs. With `false`, all rows merge."""
+    files: Texts | None = None
+    """Patterns such as `*_relmat.tsv`: only the graph files that match one are read."""
+    rescans: bool = False
+    """Whether differently named graphs of one subject are scans of the same thing."""
+    layout: Literal["edges", "matrix", "wide"] | None = None
+    transpose: bool | None = None
+    """Whether a matrix's columns are the sources. By default only if its corner says so."""
     header: bool | None = None
     """Whether the first row of a graph's table holds names."""
     comments: bool | None = None
     """Whether lines that start with # or % are comments."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of weights such as 1,234."""
-    missing_weight: Literal["error", "no_edge"] = "error"
-    """What a weight such as NaN or NA means."""
+    missing_weight: Literal["error", "no_edge", "one"] = "error"
+    """What a weight that is absent, NaN or NA means."""
+    no_edge_value: Literal[False] | float | None = None
+    """A weight such as -1 that stands for no edge. With `false`, every weight is what it says."""
+    spellings: Literal["merge", "keep"] | None = None
+    """Whether labels such as `patient` and `Patient.` are one."""
     variable: Text | None = None
     """The array of a .mat or .npz file, or the sheet of a workbook."""
+    node_names: Literal[False] | Text | None = None
+    """The list that names the nodes of that array, or `false` for none."""
     stack_axis: Literal["first", "last"] | None = None
     """Where the subjects are in an n x n x n array."""
     graph_names: Literal["file", "path"] = "file"
     """With `path`, the folders of an archive are part of each graph's name."""
     node_columns: Texts | None = None
     """Names for a node table that has no header."""
-    node_id: Text | None = None
-    """The node table's column of ids."""
+    node_id: Literal[False] | Text | None = None
+    """The node table's column of ids. With `false`, its rows go by order."""
+    subject_id: Literal[False] | Text | None = None
+    """The same for the subjects table."""
     join_on: Text | None = None
     """An attribute of the graph's own nodes to look up in the node table."""
     extends: Text | None = None

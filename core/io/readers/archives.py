@@ -4,7 +4,6 @@ import bz2
 import gzip
 import lzma
 import tarfile
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from blockmotif.core.files import scratch_file
 from blockmotif.core.io.readers.formats import Format, detect
 from blockmotif.core.io.readers.raw import reading
 from blockmotif.schema.errors import InputError, LimitError
@@ -61,15 +61,16 @@ def is_archive(path: Path, name: str) -> Format | None:
     return "tar" if kind == "tar" else None
 
 
-def zip_sizes(path: Path) -> list[int]:
+def zip_listing(path: Path) -> list[tuple[str, int]]:
+    """Each member's name and size. A folder's name ends in a slash."""
     with reading("zip"), zipfile.ZipFile(path) as archive:
-        return [member.file_size for member in archive.infolist()]
+        return [(member.filename.replace("\\", "/"), member.file_size) for member in archive.infolist()]
 
 
-def zip_members(path: Path, indices: Sequence[int]) -> Iterator[tuple[str, Opener]]:
+def zip_members(path: Path, indices: Sequence[int] = ()) -> Iterator[tuple[str, Opener]]:
     with reading("zip"), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        for member in (members[index] for index in indices):
+        for member in (members[index] for index in indices or range(len(members))):
             if not member.is_dir():
                 is_link = member.external_attr >> 28 == 0o12
                 opener = (lambda: None) if is_link else partial(archive.open, member)
@@ -106,16 +107,15 @@ def _plain(name: str) -> str:
 
 @contextmanager
 def expanded(opener: Opener, budget: Budget) -> Iterator[Path]:
-    with tempfile.NamedTemporaryFile(prefix="blockmotif-") as copy:
-        with reading("a compressed file"):
+    with scratch_file() as copy:
+        with reading("a compressed file"), copy.open("wb") as file:
             if (member := opener()) is None:
                 raise InputError("It is a link, not a file. Archive the file itself.")
             with member:
                 while chunk := member.read(2**20):
-                    budget.spend(len(chunk), copy.tell())
-                    copy.write(chunk)
-        copy.flush()
-        yield Path(copy.name)
+                    budget.spend(len(chunk), file.tell())
+                    file.write(chunk)
+        yield copy
 
 
 @contextmanager
@@ -133,6 +133,6 @@ def _checked(path: Path, kind: Format, budget: Budget) -> Format:
     if kind in ("zip", "tar", *_DECOMPRESSORS):
         raise InputError("It is an archive where a single file should be. Unpack it first.")
     if kind in ("npz", "workbook") and zipfile.is_zipfile(path):
-        size = sum(zip_sizes(path))
+        size = sum(size for _, size in zip_listing(path))
         budget.spend(size, size)
     return kind

@@ -1,170 +1,160 @@
-"""Graphs saved as arrays: NumPy, SciPy sparse, MATLAB and Matrix Market."""
+"""Graphs saved as named arrays: NumPy, SciPy sparse, MATLAB and AFNI."""
 
-import io
 import re
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from blockmotif.core.io.readers.delimited import read_text
+from blockmotif.core.files import scratch_file
+from blockmotif.core.io.readers import stacks
+from blockmotif.core.io.readers.afni import load_afni
 from blockmotif.core.io.readers.edge_list import read_edge_list
 from blockmotif.core.io.readers.formats import PICKLE, Format
 from blockmotif.core.io.readers.grid import Grid
 from blockmotif.core.io.readers.matlab import load_matlab
-from blockmotif.core.io.readers.matrix import checked, graph_of_matrix
+from blockmotif.core.io.readers.matrix import checked, graph_of_matrix, refuse_triangles
 from blockmotif.core.io.readers.raw import RawGraph, reading, require_size
 from blockmotif.core.io.readers.values import as_ids
+from blockmotif.core.io.readers.variables import (
+    Variables,
+    choose,
+    names_beside,
+    square_columns,
+    subjects_beside,
+)
 from blockmotif.schema.datasets import DatasetOptions
-from blockmotif.schema.errors import InputError, quote_some
+from blockmotif.schema.errors import InputError
 from blockmotif.schema.limits import Limits
 
 
 def read_arrays(
     path: Path, kind: Format, options: DatasetOptions, limits: Limits
 ) -> Iterator[RawGraph]:
-    if kind == "Matrix Market":
-        yield _read_matrix_market(path, options, limits)
-        return
-    with reading(kind):
-        variables = _load_numpy(path, limits) if kind in ("npy", "npz") else load_matlab(path, kind)
-    texts = {name: variables.pop(name) for name in list(variables) if _is_text(variables[name])}
-    name = _choose(variables, options.variable)
-    where = f"{kind} variable {name!r}" if name else kind
-    for graph in _graphs_of(variables[name], where, options, limits):
-        yield _named(graph, texts)
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind == "U"
-
-
-def _named(graph: RawGraph, texts: dict[str, Any]) -> RawGraph:
-    """A distinct name for each row is its id, by which a node table in another order is joined."""
-    for variable, values in texts.items():
-        if graph.is_matrix and values.shape == (len(graph.nodes),):
-            ids = as_ids(pl.Series(values))
-            if ids.drop_nulls().n_unique() == len(ids):
-                graph.nodes, graph.ids = ids.to_frame("id"), "numbered"
-                graph.read_as += f", names in {variable!r}"
-                break
-    return graph
+    with ExitStack() as held, reading(kind):
+        if kind in ("npy", "npz"):
+            variables = _load_numpy(path, limits, held)
+        else:
+            variables = load_afni(path) if kind == "AFNI" else load_matlab(path, kind, held)
+        name = choose(variables, options.variable)
+        for graph in _graphs_of(variables, name, kind, options, limits):
+            graph.weight_name = name or None
+            yield graph
 
 
 def _graphs_of(
-    array: Any, where: str, options: DatasetOptions, limits: Limits
+    variables: Variables, name: str, kind: str, options: DatasetOptions, limits: Limits
 ) -> Iterator[RawGraph]:
-    if isinstance(array, list) or array.ndim == 3:
-        for layer, matrix in enumerate(_layers(array, options), start=1):
-            try:
-                graph = graph_of_matrix(matrix, f"layer {layer} of {where}", options, limits)
-            except InputError as error:
-                raise type(error)(f"In layer {layer}: {error}") from None
-            graph.layer = layer
-            yield graph
-    elif array.ndim != 2 or not array.size + hasattr(array, "nnz"):
-        raise InputError(
-            f"Its array has the shape {array.shape}. Save a matrix, or a stack of them."
-        )
+    array, where = variables[name], f"{kind} variable {name!r}" if name else kind
+    columns = square_columns(variables, array)
+    if columns is not None:
+        variables = {other: value for other, value in variables.items() if other != "names2"}
+    matrices: Iterable[Any]
+    if isinstance(array, list):
+        matrices, count = array, len(array)
+    elif array.ndim == 3:
+        axis = 2 if columns else stacks.subject_axis(array.shape, options)
+        matrices, count = stacks.layers(array, axis), array.shape[axis]
     elif _is_edge_list(array, options):
-        rest = pl.DataFrame(
-            {str(i): np.array(c, c.dtype.newbyteorder("=")) for i, c in enumerate(array.T)}
-        )
-        grid = Grid([""] * rest.width, rest, range(len(rest) + 1), where, has_header=True)
-        yield read_edge_list(grid, options)
+        native = {str(i): np.array(c, c.dtype.newbyteorder("=")) for i, c in enumerate(array.T)}
+        grid = Grid([""] * len(native), pl.DataFrame(native), range(len(array) + 1), where, True)
+        yield from read_edge_list(grid, options)
+        return
     else:
-        yield graph_of_matrix(array, f"matrix in {where}", options, limits)
+        matrices, count = [array], 0
+    read_as = f"{'stack of matrices' if count else 'matrix'} in {where}"
+    for layer, matrix in enumerate(matrices):
+        try:
+            square = _matrix(matrix) if columns is None else matrix[:, columns]
+            graph = graph_of_matrix(square, read_as, options, limits)
+        except InputError as error:
+            prefix = f"In layer {layer + 1}: " if count else ""
+            raise type(error)(f"{prefix}{error}", error.choices) from None
+        if not layer:
+            names = names_beside(variables, name, len(graph.nodes), options)
+            subjects = subjects_beside(variables, name, count or -1, len(graph.nodes)).to_dicts()
+        if names:
+            listed = variables[names]
+            _name_nodes(graph, listed if listed.ndim == 1 else listed[layer], names)
+        if count:
+            graph.layer, graph.label = layer + 1, str(layer + 1)
+        if subjects:
+            graph.attributes = {key: v for key, v in subjects[layer].items() if v is not None}
+        yield graph
+
+
+def _matrix(array: Any) -> Any:
+    if array.dtype.kind == "O":
+        raise InputError("Its cells have rows and columns. Save one list of matrices a file.")
+    if array.ndim == 1:
+        refuse_triangles(1, len(array))
+    if array.ndim != 2 or not array.size + hasattr(array, "nnz"):
+        raise InputError(f"Its array has the shape {array.shape}. Save a matrix, or a stack of them.")
+    return array
+
+
+def _name_nodes(graph: RawGraph, names: Any, variable: str) -> None:
+    """A distinct name for each row is its id, by which a node table in another order is joined."""
+    nodes = _nodes_named(tuple(names.tolist()))
+    if len(nodes) != len(graph.nodes):
+        raise InputError(
+            f"{variable!r} lacks a name of its own for each node. Mend it, or set `node_names` "
+            "to false.",
+            {"node_names": [False]},
+        )
+    graph.nodes, graph.ids = nodes, "numbered"
+    graph.read_as += f", names in {variable!r}"
+
+
+@lru_cache(1)
+def _nodes_named(names: tuple[object, ...]) -> pl.DataFrame:
+    return as_ids(pl.Series(names)).drop_nulls().unique(maintain_order=True).to_frame("id")
 
 
 def _is_edge_list(array: Any, options: DatasetOptions) -> bool:
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf":
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "iuf" or array.ndim != 2:
         return False
     if options.layout:
         return options.layout == "edges"
     return bool(array.shape[1] in (2, 3) and array.shape[0] > 3)
 
 
-def _layers(stack: Any, options: DatasetOptions) -> list[Any]:
-    if isinstance(stack, list):
-        return stack
-    a, b, c = stack.shape
-    axis = options.stack_axis
-    if axis is None and a == b == c:
-        raise InputError(
-            f"In its {a} x {a} x {a} array the subjects may be on either axis. "
-            'Set `stack_axis` to "first" or "last".'
-        )
-    if not stack.size or (a != b and b != c):
-        raise InputError(f"Its {a} x {b} x {c} array is no stack of square matrices. Save one.")
-    return list(np.moveaxis(stack, 2, 0) if axis == "last" or (not axis and a == b) else stack)
-
-
-def _choose(variables: dict[str, Any], wanted: str | None) -> str:
-    if list(variables) == [""]:
-        return ""
-    shaped = [name for name, value in variables.items() if _is_graph_shaped(value)]
-    if wanted in variables:
-        return str(wanted)
-    if wanted is None and len(shaped or variables) == 1:
-        return next(iter(shaped or variables))
-    if not variables:
-        raise InputError("It holds no array of numbers. Save the adjacency matrix in it.")
-    problem = (
-        f"It has no array {wanted!r}" if wanted else f"It has {len(shaped)} graph-shaped arrays"
-    )
-    raise InputError(f"{problem}. Set `variable` to one of {quote_some(shaped or variables, 20)}.")
-
-
-def _is_graph_shaped(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(_is_graph_shaped, value))
-    sides = value.shape
-    return len(sides) in (2, 3) and sides[1] > 1 and sides[1] in (sides[0], *sides[2:])
-
-
-def _load_numpy(path: Path, limits: Limits) -> dict[str, Any]:
+def _load_numpy(path: Path, limits: Limits, held: ExitStack) -> Variables:
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {"": np.asarray(loaded)}
+        if isinstance(loaded, np.memmap):
+            return {"": stacks.mapped_anew(loaded) if loaded.ndim == 3 else np.asarray(loaded)}
         with loaded:
             if {"format", "shape", "data"} <= set(loaded):
                 require_size(limits, nodes=int(loaded["shape"].max()))
                 return {"": _load_sparse(path)}
-            return {name: array for name, array in loaded.items() if array.dtype.kind in "biufcU"}
+            arrays = {
+                name: _unzipped(loaded.zip, name, limits, held)
+                if loaded.zip.getinfo(f"{name}.npy").file_size > stacks.SLAB_BYTES
+                else loaded[name]
+                for name in loaded
+            }
     except ValueError as error:
         if re.search("pickle|Python objects", str(error)):
             raise InputError(PICKLE) from None
         raise
+    arrays = {name: a.astype(str) if a.dtype.kind == "S" else a for name, a in arrays.items()}
+    return {name: array for name, array in arrays.items() if array.dtype.kind in "biufcU"}
+
+
+def _unzipped(archive: zipfile.ZipFile, name: str, limits: Limits, held: ExitStack) -> Any:
+    copy = held.enter_context(scratch_file())
+    with archive.open(f"{name}.npy") as member, copy.open("wb") as file:
+        file.writelines(iter(lambda: member.read(2**20), b""))
+    return _load_numpy(copy, limits, held)[""]
 
 
 def _load_sparse(path: Path) -> Any:
     from scipy.sparse import load_npz
 
     return checked(load_npz(path))
-
-
-def _read_matrix_market(path: Path, options: DatasetOptions, limits: Limits) -> RawGraph:
-    from scipy.io import mminfo, mmread
-
-    first, _, body = read_text(path).lstrip().partition(b"\n")
-    # SciPy would cut 0.5 to 0 in a file of integers, and double a pair that is listed both ways.
-    banner = b"%%MatrixMarket" + first.lower().partition(b"matrixmarket")[2]
-    is_symmetric = b" symmetric" in banner
-    banner = banner.replace(b"integer", b"real")
-    if b"coordinate" in banner:
-        banner = banner.replace(b" symmetric", b" general")
-    text = b"\n".join([banner, body, b""])
-    with reading("Matrix Market", "Check that its size line agrees with the entries below it."):
-        rows, columns, entries, *_ = mminfo(io.BytesIO(text))
-        require_size(limits, nodes=max(rows, columns), edges=entries // 2)
-        if entries > len(text) or not rows * columns:
-            raise ValueError(f"the size line promises {entries:,} entries")
-        matrix = mmread(io.BytesIO(text), spmatrix=False)
-    graph = graph_of_matrix(matrix, "Matrix Market", options, limits)
-    graph.nodes = graph.nodes.select((pl.col("id").cast(pl.Int64) + 1).cast(pl.String))
-    graph.ids = "numbered"
-    graph.declared_directed = False if is_symmetric else None
-    return graph

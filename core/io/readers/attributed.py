@@ -1,11 +1,13 @@
 """Graphs from the formats that list their nodes with attributes: GraphML, GEXF and GML."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 import polars as pl
 
-from blockmotif.core.io.readers.edge_list import matching_rows
+from blockmotif.core.io.readers.edge_rows import EdgeTable, Rows
 from blockmotif.core.io.readers.names import find_column, plain_names, weight_column
 from blockmotif.core.io.readers.raw import RawGraph
 from blockmotif.core.io.readers.values import as_ids, as_labels, as_weights
@@ -43,49 +45,38 @@ class Attributed:
     edge_attributes: dict[str, Attribute] = field(default_factory=lambda: defaultdict(Attribute))
 
 
-def graph_of(graph: Attributed, kind: str, options: DatasetOptions) -> RawGraph:
+def graphs_of(graph: Attributed, kind: str, options: DatasetOptions) -> Iterator[RawGraph]:
     nodes, count = _nodes(graph), len(graph.sources)
     attributes = {name: a for name, a in graph.edge_attributes.items() if a.rows or a.default}
     names = list(attributes)
-
-    def column(wanted: str | int, option: str) -> pl.Series:
-        return attributes[names[find_column(wanted, names, option)]].column(count)
-
-    filters = options.where if count else {}
-    rows = matching_rows([(column(name, "where"), kept) for name, kept in filters.items()])
-
-    def kept(values: pl.Series) -> pl.Series:
-        return values if rows is None else values.gather(rows)
-
-    def place(row: int) -> str:
-        row = row if rows is None else rows[row]
-        return f"The edge from {graph.sources[row]!r} to {graph.targets[row]!r}"
-
-    source, target = (kept(_numbers(ends, nodes["id"])) for ends in (graph.sources, graph.targets))
-    raw = RawGraph(
-        nodes=nodes,
-        ids="listed",
-        source=source.to_numpy(),
-        target=target.to_numpy(),
-        weight=None,
-        read_as=f"{kind}, no weights",
-        declared_directed=_direction(graph, options),
-    )
+    if not count:
+        options = options.model_copy(update={"where": {}, "split_by": None, "columns": None})
+    table = EdgeTable(names, cache(lambda index: attributes[names[index]].column(count)), options)
+    ends = [_numbers(each, nodes["id"]) for each in (graph.sources, graph.targets)]
     wanted = options.columns.weight if options.columns else None
-    if wanted is None and (usual := weight_column(names)) is not None:
-        wanted = names[usual]
-    if wanted is not None and wanted is not False and count:
-        # NetworkX leaves out a weight of 1, and takes a weight that is left out as 1.
-        weights = kept(column(wanted, "columns.weight")).fill_null("1")
-        raw.weight, raw.read_as = (
-            as_weights(weights, options, place),
-            f"{kind}, weights in {wanted!r}",
-        )
-    elif wanted is None and names:
-        raw.notes.append(
-            f"Every edge weighs 1. To weigh by one of {quote_some(names)}, set `columns.weight`."
-        )
-    return raw
+    if wanted is None or wanted is False:
+        weight = weight_column(names) if wanted is None else None
+    else:
+        weight = find_column(wanted, names, "columns.weight")
+
+    def graph_of(rows: Rows) -> RawGraph:
+        def place(row: int) -> str:
+            row = rows.place(row)
+            return f"The edge from {graph.sources[row]!r} to {graph.targets[row]!r}"
+
+        source, target = (rows.of(end).to_numpy() for end in ends)
+        raw = RawGraph(nodes, "listed", source, target, None, f"{kind}, no weights")
+        raw.declared_directed = _direction(graph, options)
+        if weight is not None:
+            raw.weight = as_weights(rows.of(table.column(weight)), options, place)
+            raw.weight_name, raw.read_as = names[weight], f"{kind}, weights in {names[weight]!r}"
+        elif wanted is None and names:
+            raw.notes.append(
+                f"Every edge weighs 1. To weigh by one of {quote_some(names)}, set `columns.weight`."
+            )
+        return table.finished(raw, rows, [weight])
+
+    return map(graph_of, table.graphs())
 
 
 def _nodes(graph: Attributed) -> pl.DataFrame:
@@ -117,6 +108,7 @@ def _direction(graph: Attributed, options: DatasetOptions) -> bool | None:
     if len(stated) > 1 and options.directed is not False:
         raise InputError(
             "It mixes directed and undirected edges. Set `directed` to false, or write each "
-            "undirected edge as two directed ones."
+            "undirected edge as two directed ones.",
+            {"directed": [False]},
         )
     return stated.pop() if len(stated) == 1 else None

@@ -21,10 +21,15 @@ from blockmotif.core.io.readers.values import is_number
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError
 
+_ESCAPED = rb"""(?<![^,\n])"'('*[-+=@])"""  # a formula, as a dataset's download guards it
+
 
 def read_text(path: Path) -> bytes:
-    """The file in UTF-8, with line feeds."""
-    text = path.read_bytes()
+    return as_text(path.read_bytes())
+
+
+def as_text(text: bytes) -> bytes:
+    """In UTF-8, with line feeds."""
     if not text.isascii():
         from bs4.dammit import UnicodeDammit
 
@@ -35,12 +40,13 @@ def read_text(path: Path) -> bytes:
             "It is neither text nor in a format that can be read. Export it as CSV, "
             "xlsx, Parquet, .npy, .npz, .mat, Matrix Market, GraphML, GML or GEXF."
         )
-    return text if b"\n" in text[:-1] else text.replace(b"\r", b"\n")
+    return text if 0 <= text.find(b"\n") < len(text) - 1 else text.replace(b"\r", b"\n")
 
 
-def read_delimited(path: Path, options: DatasetOptions, *, labels: bool) -> Grid:
+def read_delimited(text: bytes, options: DatasetOptions, *, labels: bool) -> Grid:
     """With `labels`, every cell stays text."""
-    text = read_text(path)
+    if b"'" in text:
+        text = re.sub(_ESCAPED, rb'"\1', text)
     with reading("delimited text", "Check its quotes and line ends."):
         dialect = sniff(text, comments=options.comments is not False, labels=labels)
         if not (labels or options.decimal):
@@ -56,7 +62,8 @@ def _refuse_grouping_points(dialect: Dialect) -> None:
     if marked and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for cell in marked):
         raise InputError(
             f"The point in {marked[0]!r} may mark decimals or thousands. "
-            'Set `decimal` to "." or ",".'
+            'Set `decimal` to "." or ",".',
+            {"decimal": [".", ","]},
         )
 
 
@@ -97,8 +104,10 @@ def _as_written(text: bytes, dialect: Dialect, options: DatasetOptions) -> Grid 
     if doubtful or dialect.has_networkx_data or len(rows) < 2 or len(set(map(len, rows))) > 1:
         return None
     types = [_column_type(i, cells) for i, cells in enumerate(zip(*rows[1:], strict=True))]
-    if options.decimal == "," or _has_leading_zeros(text, dialect.separator):
+    if options.decimal == ",":
         types = [pl.String] * len(types)
+    elif _has_leading_zeros(text, dialect.separator):
+        types = [t if "." in cell else pl.String for t, cell in zip(types, rows[-1], strict=True)]
     skip = dialect.first_line + (dialect.commented_header is None)
     with suppress(pl.exceptions.PolarsError, OSError):
         rest = _parse(text, skip, dialect.separator, types)

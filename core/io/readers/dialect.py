@@ -17,11 +17,10 @@ from blockmotif.core.io.readers.grid import (
     usual_width,
 )
 from blockmotif.core.io.readers.names import is_usual_header
-from blockmotif.core.io.readers.values import is_number
+from blockmotif.core.io.readers.values import SPREADSHEET_ERROR, is_number
 from blockmotif.schema.errors import InputError
 
 COMMENT = r'^\s*([#%]|"[#%] |// )'
-SPREADSHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!)"
 NETWORKX_DATA = r"[ ,;\t]\{('.*)?\}\s*$"  # for RE2 and polars: `re` takes quadratic time
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
 _SAMPLE_BYTES = 12_000

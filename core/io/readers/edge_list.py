@@ -1,19 +1,18 @@
 """A table with a row for each edge."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import polars as pl
 
-from blockmotif.core.io.readers.doubts import (
-    doubt_first_row,
-    doubt_guessed_ends,
-    doubt_other_columns,
-)
+from blockmotif.core.io.readers.doubts import doubt_first_row, doubt_guessed_ends
+from blockmotif.core.io.readers.edge_rows import EdgeTable, Rows
 from blockmotif.core.io.readers.grid import Grid, counts_rows
 from blockmotif.core.io.readers.names import (
     end_columns,
     find_column,
+    is_synaptic,
     may_be_weight,
     names_ends_plainly,
     weight_column,
@@ -30,7 +29,7 @@ from blockmotif.schema.datasets import Columns, DatasetOptions
 from blockmotif.schema.errors import InputError, quote_some
 
 
-def read_edge_list(grid: Grid, options: DatasetOptions) -> RawGraph:
+def read_edge_list(grid: Grid, options: DatasetOptions) -> Iterator[RawGraph]:
     if grid.width < 2:
         raise InputError(
             "It has one column, and an edge list needs two. Separate the cells with commas, "
@@ -38,54 +37,57 @@ def read_edge_list(grid: Grid, options: DatasetOptions) -> RawGraph:
         )
     header = _has_header(grid, options)
     names = grid.top if header else [""] * grid.width
+    table = EdgeTable(names, cache(partial(grid.column, with_top=not header)), options)
     wanted = options.columns or Columns()
-    ends = _find_ends(grid, names, wanted)
-    weight = _find_weight(grid, names, ends, wanted)
-    filters = {find_column(name, names, "where"): kept for name, kept in options.where.items()}
-    rows = matching_rows([(grid.column(i, with_top=not header), v) for i, v in filters.items()])
-
-    def column(index: int) -> pl.Series:
-        values = grid.column(index, with_top=not header)
-        return values if rows is None else values.gather(rows)
-
-    def place(row: int) -> str:
-        return f"Line {grid.lines[header + (row if rows is None else rows[row])]}"
+    ends = _find_ends(grid, names, wanted, table.chosen())
+    weight = _find_weight(grid, names, ends, wanted, table.chosen())
+    notes = list(grid.notes)
+    if not header and options.header is None and options.layout is None:
+        notes += doubt_first_row(grid, ends)
 
     def title(index: int) -> str:
         return repr(names[index]) if names[index] else f"column {index}"
 
-    ids, source, target = number_nodes(column(ends[0]), column(ends[1]), place)
-    if options.layout is None and wanted.source is None and not end_columns(names):
-        doubt_guessed_ends(grid, ends, header, ids)
-    notes = grid.notes + doubt_other_columns(grid, names, [*ends, weight, *filters])
-    if not header and options.header is None and options.layout is None:
-        notes += doubt_first_row(grid, ends)
     if weight is not None and wanted.weight is None and header and weight_column(names) is None:
         notes.append(f"{title(weight)} was taken as the weight; `columns.weight` changes that.")
-    nodes = ids
-    if rows is not None:
-        ends_of_all = (as_ids(grid.column(end, with_top=not header).unique()) for end in ends)
-        others = pl.concat(ends_of_all).drop_nulls().sort()
-        nodes = pl.concat([ids, others]).unique(maintain_order=True)
     weighted = "no weights" if weight is None else f"weights in {title(weight)}"
-    return RawGraph(
-        nodes=nodes.to_frame("id"),
-        spare_nodes=len(nodes) - len(ids),
-        ids="ends",
-        source=source,
-        target=target,
-        weight=None if weight is None else as_weights(column(weight), options, place),
-        read_as=f"edge list in {grid.format}, {title(ends[0])} to {title(ends[1])}, {weighted}",
-        declared_directed=_declared_direction(grid, names, rows),
-        notes=notes,
-    )
+
+    def graph_of(rows: Rows) -> RawGraph:
+        def place(row: int) -> str:
+            return f"Line {grid.lines[header + rows.place(row)]}"
+
+        sources, targets = (table.column(end) for end in ends)
+        ids, source, target = number_nodes(rows.of(sources), rows.of(targets), place)
+        if options.layout is None and wanted.source is None and not end_columns(names):
+            doubt_guessed_ends(grid, ends, header, ids)
+        nodes = ids
+        if options.where:
+            named = (as_ids(Rows(rows.named).of(end).unique()) for end in (sources, targets))
+            nodes = pl.concat([ids, pl.concat(named).drop_nulls().sort()]).unique(maintain_order=True)
+        graph = RawGraph(
+            nodes=nodes.to_frame("id"),
+            spare_nodes=len(nodes) - len(ids),
+            ids="ends",
+            source=source,
+            target=target,
+            weight=None,
+            read_as=f"edge list in {grid.format}, {title(ends[0])} to {title(ends[1])}, {weighted}",
+            declared_directed=_declared_direction(grid, names, ends, rows),
+            notes=notes,
+        )
+        if weight is not None:
+            graph.weight = as_weights(rows.of(table.column(weight)), options, place)
+            graph.weight_name = names[weight] or title(weight)
+        return table.finished(graph, rows, [*ends, weight])
+
+    return map(graph_of, table.graphs())
 
 
 def _has_header(grid: Grid, options: DatasetOptions) -> bool:
     if (told := grid.has_header or options.header) is not None:
         return told
     wanted = options.columns.model_dump().values() if options.columns else []
-    named = {name.lower() for name in [*wanted, *options.where] if isinstance(name, str)}
+    named = {name.lower() for name in [*wanted, *options.where, *(options.split_by or [])] if isinstance(name, str)}
     if any(is_word(cell) and cell.lower() in named for cell in grid.top):
         return True
     positions = [str(index) for index in range(grid.width)]
@@ -113,16 +115,20 @@ def _shape(name: str) -> str:
     return "a" if len(name) == 1 else re.sub(r"\d+$", "0", name)
 
 
-def _find_ends(grid: Grid, names: Sequence[str], wanted: Columns) -> tuple[int, int]:
+def _find_ends(grid: Grid, names: Sequence[str], wanted: Columns, chosen: set[int]) -> tuple[int, int]:
     usual = end_columns(names)
-    first = 0 if usual or wanted.source is not None else int(_has_row_numbers(grid, names))
+    is_guess = not usual and wanted.source is None and 0 not in chosen
+    first = int(is_guess and _has_row_numbers(grid, names))
+    free = [index for index in range(first, grid.width) if index not in chosen]
+    free = free if len(free) > 1 else [0, 1]
     found = []
     for side, (option, given) in enumerate([("source", wanted.source), ("target", wanted.target)]):
-        choices = usual[side] if usual else [first + side]
+        choices = usual[side] if usual else [free[side]]
         if given is None and len(choices) > 1:
             raise InputError(
                 f"The {option} may be {quote_some(names[i] for i in choices)}. "
-                f"Name it in `columns.{option}`."
+                f"Name it in `columns.{option}`.",
+                {f"columns.{option}": [names[i] for i in choices]},
             )
         found.append(
             choices[0] if given is None else find_column(given, names, f"columns.{option}")
@@ -147,12 +153,13 @@ def _has_row_numbers(grid: Grid, names: Sequence[str]) -> bool:
         return False
     raise InputError(
         "Its first column counts the rows, so it may hold row numbers or sources. Set `columns` "
-        'to {"source": 1, "target": 2} or to {"source": 0, "target": 1}.'
+        'to {"source": 1, "target": 2} or to {"source": 0, "target": 1}.',
+        {"columns": [{"source": 1, "target": 2}, {"source": 0, "target": 1}]},
     )
 
 
 def _find_weight(
-    grid: Grid, names: Sequence[str], ends: tuple[int, int], wanted: Columns
+    grid: Grid, names: Sequence[str], ends: tuple[int, int], wanted: Columns, chosen: set[int]
 ) -> int | None:
     if wanted.weight is False:
         return None
@@ -167,44 +174,29 @@ def _find_weight(
             return not grid.holds_words(index)
         return not any(names) and bool(grid.top[index]) and not is_word(grid.top[index])
 
-    after = [i for i in range(min(ends), grid.width) if i not in ends and is_numeric(i)]
+    after = [i for i in range(min(ends), grid.width) if i not in {*ends, *chosen} and is_numeric(i)]
     choices = [i for i in after if may_be_weight(names[i])] if any(names) else after[:1]
     if len(choices) > 1:
         raise InputError(
             f"The weight may be {quote_some(names[i] for i in choices)}. Name it in "
-            "`columns.weight`, or set that to false for no weights."
+            "`columns.weight`, or set that to false for no weights.",
+            {"columns.weight": [*(names[i] for i in choices), False]},
         )
     return choices[0] if choices else None
 
 
-def matching_rows(filters: Sequence[tuple[pl.Series, list[str]]]) -> pl.Series | None:
-    """The rows that `where` keeps, or None for all."""
-    kept = None
-    for column, listed in filters:
-        values, wanted = as_ids(column), as_ids(pl.Series(listed)).to_list()
-        seen = set(values.drop_nulls().unique())
-        misspelt = {v.lower() for v in seen.difference(wanted)} & {v.lower() for v in wanted}
-        if seen and (misspelt or seen.isdisjoint(wanted)):
-            raise InputError(
-                f"`where` asks for {quote_some(listed)}, but the column holds "
-                f"{quote_some(sorted(seen), 20)}. List the values as they are spelt there."
-            )
-        kept = values.is_in(wanted) if kept is None else kept & values.is_in(wanted)
-    return None if kept is None else kept.arg_true()
-
-
-def _declared_direction(grid: Grid, names: Sequence[str], rows: pl.Series | None) -> bool | None:
-    """KONECT declares it in the first comment, and Gephi in a column."""
+def _declared_direction(grid: Grid, names: Sequence[str], ends: tuple[int, int], rows: Rows) -> bool | None:
+    """KONECT declares it in the first comment, Gephi in a column, and others by pre and post."""
     if grid.comments and (konect := re.match(r"%\s*(sym|asym|bip) \w+\s*$", grid.comments[0])):
         if konect[1] == "bip":
             raise InputError("Its two columns number different nodes. Give each node its own id.")
         return konect[1] == "asym"
     if "Type" in names and grid.sample(names.index("Type"))[:1] in (["Directed"], ["Undirected"]):
         column = grid.column(names.index("Type"), with_top=False)
-        kinds = (column if rows is None else column.gather(rows)).unique().to_list()
+        kinds = rows.of(column).unique().to_list()
         if len(kinds) > 1:
             raise InputError(
                 'It mixes directed and undirected edges. Keep one "Type" with `where`.'
             )
         return kinds == ["Directed"]
-    return None
+    return all(is_synaptic(names[end]) for end in ends) or None

@@ -17,6 +17,7 @@ Format = Literal[
     "MATLAB",
     "MATLAB 7.3",
     "Matrix Market",
+    "AFNI",
     "GraphML",
     "GML",
     "GEXF",
@@ -42,6 +43,7 @@ _SIGNATURES: dict[Format, bytes] = {
 }
 _TEXT_SIGNATURES: dict[Format, bytes] = {
     "Matrix Market": rb"(?i)\s*%%?MatrixMarket",
+    "AFNI": rb"# *\d+[ \t]+#[^\n]*\n# *\d+[ \t]+#",
     "GraphML": rb"\s*(<.*)?<graphml[\s>]",
     "GEXF": rb"\s*(<.*)?<gexf[\s>]",
     "GML": rb"((#|Creator|Version)[^\n]*\n|\s)*graph\s*\[",
@@ -50,12 +52,15 @@ PICKLE = (
     "It is a pickle, which can run code and is never opened. Export the graph with "
     "networkx.write_graphml, numpy.save, scipy.sparse.save_npz or DataFrame.to_csv."
 )
+_IMAGE = "Export the matrix between its regions as CSV or .npy."
 _REFUSALS = {
     rb"\x80[\x02-\x05]|c(copy_reg|copyreg|numpy[\w.]*|networkx[\w.]*)\n|\([dl]p\d\n": PICKLE,
     rb"\x89HDF": "It is HDF5. Export the matrix with numpy.save, or the edges as CSV.",
     rb"RD[XA][23]\n|X\n\0\0\0[\2\3]": "It is an R data file. Export it with write.csv.",
     rb"version https://git-lfs": "It is only a pointer to a file. Fetch it with `git lfs pull`.",
     rb"(?i)\s*<(!doctype html|html)": "It is a web page. Download the raw file instead.",
+    rb"(?s)\s*<.*<GIFTI\b": "It is GIFTI, which holds data on a surface. " + _IMAGE,
+    rb"(?s).{4}n\+2\0|.{344}n\+1\0": "It is a NIfTI or CIFTI image. " + _IMAGE,
     rb"\s*<\?xml": "It is XML, but neither GraphML nor GEXF. Export it as one of them.",
     rb'\s*(\{\s*"|\[\s*[\[{])': "It is JSON. Export the graph as GraphML or as a CSV edge list.",
     rb"(?i)(%[^\n]*\n|\s)*\*(vertices|network)": "It is a Pajek file. Export it as GraphML.",

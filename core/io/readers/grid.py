@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from blockmotif.core.arrays import Array, Bools
 from blockmotif.core.io.readers.names import (
     end_columns,
     is_id_name,
     is_usual_header,
     names_ends_plainly,
 )
-from blockmotif.core.io.readers.values import INTEGER, is_number, is_word, trimmed
+from blockmotif.core.io.readers.values import INTEGER, is_number, is_word, parse_numbers, trimmed
+from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError
 
 Row = list[str]
@@ -75,17 +77,55 @@ class Grid:
 
     def without_blanks(self) -> "Grid":
         """Without blank rows, and without the blank columns on either side."""
+        grid = self.without_blank_rows()
+        if grid.top[0] and grid.top[-1]:
+            return grid
+        blanks = grid.rest.null_count().row(0)
+        kept = [i for i in range(grid.width) if grid.top[i] or blanks[i] < len(grid.rest)]
+        inner = range(kept[0], kept[-1] + 1) if kept else range(grid.width)
+        return grid if len(inner) == grid.width else grid.keep_columns(inner)
+
+    def without_blank_rows(self) -> "Grid":
         grid = self
         if all(column.has_nulls() for column in self.rest):
             filled = self.rest.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             lines = pl.Series(self.lines).filter(pl.Series([True]).append(filled))
             grid = replace(self, rest=self.rest.filter(filled), lines=lines)
-        if not any(grid.top):
-            grid = grid.without_first_row()
-        blanks = grid.rest.null_count().row(0)
-        kept = [i for i in range(grid.width) if grid.top[i] or blanks[i] < len(grid.rest)]
-        inner = range(kept[0], kept[-1] + 1) if kept else range(grid.width)
-        return grid if len(inner) == grid.width else grid.keep_columns(inner)
+        return grid if any(grid.top) else grid.without_first_row()
+
+    def numbers(
+        self,
+        indices: Sequence[int],
+        options: DatasetOptions,
+        place: Callable[[int, int], str],
+        *,
+        with_top: bool,
+    ) -> tuple[Array, Bools | None]:
+        """Those columns, with NaN for what is missing, and which cells are blank, if any."""
+        every = self.rest.get_columns()
+        columns, above, height = [every[i] for i in indices], int(with_top), len(self.rest)
+        matrix = np.empty((above + height, len(columns)), order="F")
+        blank = np.zeros(matrix.shape, bool, order="F")
+        worded = [i for i, column in enumerate(columns) if not column.dtype.is_numeric()]
+        for index in set(range(len(columns))).difference(worded):
+            matrix[above:, index] = columns[index].to_numpy()
+            if columns[index].has_nulls():
+                blank[above:, index] = columns[index].is_null().to_numpy()
+        top = pl.Series([self.top[i] or None for i in indices] * above, dtype=pl.String)
+
+        def place_of(cell: int) -> str:
+            if cell < len(top):
+                return place(0, cell)
+            column, row = divmod(cell - len(top), height)
+            return place(above + row, worded[column])
+
+        # All the text at once, so that one decimal mark holds for the whole matrix.
+        text = pl.concat([top, *(columns[index] for index in worded)], rechunk=True)
+        numbers = parse_numbers(text, options, place_of)
+        for whole, cells in (matrix, numbers), (blank, text.is_null().to_numpy()):
+            whole[:above] = cells[: len(top)].reshape(above, len(columns))
+            whole[above:, worded] = cells[len(top) :].reshape(len(worded), height).T
+        return matrix, blank if blank.any() else None
 
 
 def mostly_words(cells: Row) -> bool:

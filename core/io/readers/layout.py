@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from blockmotif.core.io.readers.grid import Grid, counts_rows, mostly_words
+from blockmotif.core.io.readers.matrix import refuse_triangles
 from blockmotif.core.io.readers.names import end_columns, names_ends_plainly
 from blockmotif.core.io.readers.values import as_ids, is_word
 from blockmotif.schema.datasets import DatasetOptions
@@ -20,16 +21,20 @@ class MatrixLayout:
     row_names: bool
 
 
-def find_matrix(whole: Grid, options: DatasetOptions) -> MatrixLayout | None:
-    """None for an edge list."""
-    if options.layout == "edges" or (not options.layout and (options.columns or options.where)):
+def find_matrix(whole: Grid, grid: Grid, options: DatasetOptions) -> MatrixLayout | None:
+    """None for an edge list. `grid` is the `whole` without its blanks."""
+    about_rows = options.columns or options.where or options.split_by
+    if options.layout == "edges" or (not options.layout and about_rows):
         return None
     told = options.layout == "matrix"
-    grid = whole.without_blanks()
     if grid.top[:2] == ["data", "data"]:  # DSI Studio numbers the regions, then names them
         grid = grid.keep_columns(range(1, grid.width)).without_first_row()
     if grid.rest.is_empty() and grid.width > _WIDEST_EDGE_LIST and not end_columns(grid.top):
+        if not mostly_words(grid.top):
+            refuse_triangles(1, grid.width)
         raise InputError("It has only one row. A list of labels belongs in `nodes`.")
+    if grid.width == 1 and not grid.holds_words(0):
+        refuse_triangles(1, len(grid.rest) + 1)
     if not told and (grid.width < 2 or any(map(grid.holds_words, range(1, min(grid.width, 5))))):
         return None
     row_words = grid.holds_words(0)
@@ -64,7 +69,8 @@ def _has_column_names(grid: Grid, row_words: bool) -> bool:
         and as_ids(names).equals(as_ids(first))
     ):
         raise InputError(
-            "Its first row and column may be node ids or weights. Set `header` to true or false."
+            "Its first row and column may be node ids or weights. Set `header` to true or false.",
+            {"header": [True, False]},
         )
     return False
 
@@ -115,11 +121,15 @@ def _without_header(whole: Grid, grid: Grid, row_words: bool, told: bool) -> Mat
             return MatrixLayout(each, column_names=False, row_names=each.width > rows)
     rows = len(grid.rest) + 1
     if told or grid.width > _WIDEST_EDGE_LIST:
+        if grid.ragged:
+            raise InputError(f"{grid.ragged}. Write a matrix in full, not a bare triangle.")
+        refuse_triangles(min(rows, grid.width), grid.width)
         raise InputError(
             f"It has {rows:,} rows of {grid.width - row_words:,} numbers, and a matrix without "
             "names must be square. Give it row and column names, set `header` to true if its "
             "first row holds them, or if it is an edge list, set "
-            '`layout` to "edges".'
+            '`layout` to "edges".',
+            {"header": [True], "layout": ["edges"]},
         )
     return None
 
@@ -128,5 +138,6 @@ def _refuse_small(size: int, settled: bool) -> None:
     if size <= 3 and not settled:
         raise InputError(
             f"A {size} x {size} table of numbers may be a matrix or an edge list. "
-            'Set `layout` to "matrix" or "edges".'
+            'Set `layout` to "matrix" or "edges".',
+            {"layout": ["matrix", "edges"]},
         )

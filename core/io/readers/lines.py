@@ -8,12 +8,11 @@ from blockmotif.core.io.readers.dialect import (
     COMMENT,
     NETWORKX_DATA,
     SEPARATORS,
-    SPREADSHEET_ERROR,
     Dialect,
     split,
 )
 from blockmotif.core.io.readers.grid import filled_width
-from blockmotif.core.io.readers.values import is_number
+from blockmotif.core.io.readers.values import SPREADSHEET_ERROR, is_number
 from blockmotif.schema.errors import InputError
 
 _LINE = pl.col("line")
@@ -48,7 +47,8 @@ def _without_comments(lines: pl.DataFrame, dialect: Dialect, *, ask: bool) -> pl
         if not is_header and looks_like_data(comment, dialect):
             raise InputError(
                 f"Line {number} may be a comment or a row: {comment[:50]!r}. "
-                "Set `comments` to true to skip such lines, or to false to read them."
+                "Set `comments` to true to skip such lines, or to false to read them.",
+                {"comments": [True, False]},
             )
     return lines.filter(~is_comment)
 
@@ -79,7 +79,8 @@ def _join_quoted_lines(lines: pl.DataFrame) -> pl.DataFrame:
 def _with_networkx_weight(separator: str) -> pl.Expr:
     """NetworkX ends each line with a dictionary, such as {'weight': 2}."""
     weight = _LINE.str.extract(r"'weight': (?:np\.\w+\()?'?([^,')}]+)")
-    return _LINE.str.replace(NETWORKX_DATA, "") + separator + weight.fill_null("1")
+    absent = pl.when(weight.is_null().all()).then(pl.lit("1")).otherwise(pl.lit("NA"))
+    return _LINE.str.replace(NETWORKX_DATA, "") + separator + weight.fill_null(absent)
 
 
 def measure(lines: pl.DataFrame, dialect: Dialect) -> tuple[int, str | None]:
@@ -97,7 +98,7 @@ def measure(lines: pl.DataFrame, dialect: Dialect) -> tuple[int, str | None]:
         raise InputError(
             f"Line {lines['number'][long[0]]} has {filled[long[0]]} cells, and the first row has "
             f"{len(top)}. Quote any cell that holds a {SEPARATORS[separator]}, and write a matrix "
-            "with all its cells."
+            "with all its cells, not a bare triangle."
         )
     needed = max(filled_width(top), min(usual, expected))
     short = ((widths < needed) & (bare.str.strip_chars(separator + " ") != "")).arg_true()

@@ -2,94 +2,122 @@
 
 import faulthandler
 import os
-import resource
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 
 from blockmotif.core.io.readers.formats import Format
 from blockmotif.core.io.readers.matrix import checked
+from blockmotif.core.io.readers.stacks import OnDisk
+from blockmotif.core.io.readers.variables import Variables
 
 
-def load_matlab(path: Path, kind: Format) -> dict[str, Any]:
+def load_matlab(path: Path, kind: Format, held: ExitStack) -> Variables:
     if kind == "MATLAB 7.3":
-        return _load_hdf5(path)
+        import h5py
+
+        return dict(_fields("", _from_hdf5(held.enter_context(h5py.File(path, "r")))))
     from scipy.io import loadmat
 
-    def load() -> dict[str, Any]:
+    def load() -> Variables:
         with path.open("rb") as file:
-            return dict(_numeric_fields("", loadmat(file, simplify_cells=True, spmatrix=False)))
+            stored = loadmat(file, simplify_cells=True, spmatrix=False)
+        return dict(_fields("", {k: v for k, v in stored.items() if not k.startswith("__")}))
 
-    if _crashes(load):
+    if hasattr(os, "fork") and _crashes(load):
         raise ValueError("it is damaged")
     return load()
 
 
 def _crashes(load: Callable[[], object]) -> bool:
-    """One wrong type byte makes SciPy's reader segfault, so a forked child tries the file first."""
+    """One wrong type byte makes SciPy's reader segfault, so a forked child tries the file first.
+
+    The child stays in this process's group, to be measured and killed with it.
+    """
     with warnings.catch_warnings(action="ignore"):  # the child uses none of the parent's threads
         if not (child := os.fork()):
             try:
                 faulthandler.disable()
-                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                if psutil.LINUX:
+                    psutil.Process().rlimit(psutil.RLIMIT_CORE, (0, 0))
                 load()
             finally:
                 os._exit(0)
     return os.waitpid(child, 0)[1] != 0
 
 
-def _numeric_fields(prefix: str, struct: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """A struct's fields count as variables, and a cell array of matrices as a stack."""
-    for name, value in struct.items():
-        if isinstance(value, dict):
-            yield from _numeric_fields(f"{prefix}{name}.", value)
-        elif _is_numeric(value):
-            yield prefix + name, checked(value)
-        elif _is_cell_array(value):
-            yield prefix + name, list(map(checked, value))
-        elif isinstance(value, np.ndarray) and all(isinstance(c, str) for c in value.flat):
-            yield prefix + name, value.astype(str)
+def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """A struct's fields count as variables. So do a struct array's, as lists."""
+    if (struct := _as_struct(value)) is not None:
+        for field, inner in struct.items():
+            yield from _fields(f"{name}.{field}" if name else field, inner)
+    elif isinstance(value, list) or _kind(value) == "O":
+        yield from _cells(name, value if _kind(value) == "O" else _boxed(value))
+    elif _kind(value) in "biufcU" and value.ndim:
+        yield name, checked(value)
 
 
-def _is_cell_array(value: Any) -> bool:
-    is_vector = isinstance(value, np.ndarray) and value.ndim == 1 and value.size > 0
-    return is_vector and all(_is_numeric(cell) and cell.ndim == 2 for cell in value)
+def _cells(name: str, cells: Any) -> Iterator[tuple[str, Any]]:
+    flat = list(cells.flat)
+    structs = [_as_struct(cell) or {} for cell in flat]
+    for field in dict.fromkeys(field for struct in structs for field in struct):
+        inner = _boxed([struct.get(field, np.empty(0)) for struct in structs])
+        yield from _cells(f"{name}.{field}", inner.reshape(cells.shape))
+    if any(_kind(cell) in "biufc" and cell.ndim == 2 and min(cell.shape) > 1 for cell in flat):
+        matrices = [checked(cell) if _kind(cell) != "-" else np.empty(0) for cell in flat]
+        yield name, matrices if cells.ndim == 1 else cells
+    elif flat and not any(structs) and cells.ndim == 1:
+        if all(np.ndim(cell) == 0 for cell in flat):
+            yield from _fields(name, np.array(flat))
+        elif all(np.ndim(cell) == 0 or not np.size(cell) for cell in flat):
+            yield name, np.array([str(cell) if np.size(cell) else "" for cell in flat])
+        elif len({np.shape(cell) for cell in flat}) == 1 and np.ndim(flat[0]) == 1:
+            if all(isinstance(text, str) for cell in flat for text in cell):
+                yield name, np.array([list(cell) for cell in flat])  # each subject's own names
 
 
-def _is_numeric(value: Any) -> bool:
-    return hasattr(value, "dtype") and value.dtype.kind in "biufc" and value.ndim > 1
+def _as_struct(value: Any) -> dict[str, Any] | None:
+    if hasattr(value, "_fieldnames"):
+        return {field: getattr(value, field) for field in value._fieldnames}
+    return value if isinstance(value, dict) else None
 
 
-def _load_hdf5(path: Path) -> dict[str, Any]:
+def _kind(value: Any) -> str:
+    return str(value.dtype.kind) if hasattr(value, "dtype") else "-"
+
+
+def _boxed(cells: list[Any]) -> Any:
+    return np.fromiter(cells, object, len(cells))
+
+
+def _from_hdf5(item: Any) -> Any:
+    """What SciPy would give. MATLAB writes columns first, so HDF5 sees every array transposed."""
     import h5py
     from scipy.sparse import csc_array
 
-    found: dict[str, Any] = {}
-
-    def is_plain(item: Any) -> bool:
-        """HDF5 can point at other files on this machine."""
-        return isinstance(item, h5py.Dataset) and not (item.external or item.is_virtual)
-
-    def gather(name: str, item: Any) -> None:
-        if is_plain(item) and not name.startswith("#"):
-            found[name] = item
-        elif "MATLAB_sparse" in item.attrs:
-            heights[name] = int(item.attrs["MATLAB_sparse"])
-
-    heights: dict[str, int] = {}
-    with h5py.File(path, "r") as file:
-        file.visititems(gather)  # follows no links
-        # MATLAB writes columns first, so HDF5 sees every array transposed.
-        variables = {
-            name.replace("/", "."): item[()].T
-            for name, item in found.items()
-            if _is_numeric(item) and item.attrs.get("MATLAB_class") != b"char"
-        }
-        for name, height in heights.items():
-            data, rows, starts = (found[f"{name}/{part}"][()] for part in ("data", "ir", "jc"))
-            matrix = csc_array((data, rows, starts), shape=(height, len(starts) - 1))
-            variables[name.replace("/", ".")] = checked(matrix)
-    return variables
+    if isinstance(item, h5py.Group):
+        # HDF5 can point at other files on this machine.
+        own = [n for n in item if isinstance(item.get(n, getlink=True), h5py.HardLink)]
+        fields = {name: _from_hdf5(item[name]) for name in own if not name.startswith("#")}
+        if "MATLAB_sparse" not in item.attrs:
+            return fields
+        data, rows, starts = (np.atleast_1d(fields.get(part, [])) for part in ("data", "ir", "jc"))
+        shape = int(item.attrs["MATLAB_sparse"]), len(starts) - 1
+        return csc_array((data, rows, starts), shape=shape)
+    if item.external or item.is_virtual or "MATLAB_empty" in item.attrs:
+        return np.empty(0)
+    if item.attrs.get("MATLAB_class") == b"char":
+        texts = ["".join(map(chr, row)) for row in item[()].T]
+        return texts[0] if len(texts) == 1 else np.array(texts)
+    if h5py.check_ref_dtype(item.dtype):
+        references = item[()].T
+        cells = _boxed([_from_hdf5(item.file[reference]) for reference in references.flat])
+        return np.atleast_1d(cells.reshape(references.shape).squeeze())
+    if item.ndim == 3:
+        return OnDisk(item.shape[::-1], item.dtype, lambda index: item[index[::-1]].T)
+    return item[()].T.squeeze()[()]

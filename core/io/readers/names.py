@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from blockmotif.schema.errors import InputError, quote_some
 
@@ -35,6 +36,10 @@ _LABELS = (
     r"(node|roi|region|cell|area|parcel)?_?(label|name|type|class)s?|regions?|rois?|hemi(sphere)?"
     "|side|blocks?|groups?|community|network|structure|module|cluster"
 )
+_SUBJECTS = ["participantid", "(participant|subject|subj|sub|animal)s?(ids?|list|names?)?", "e?ids?"]
+_SESSIONS = ["ses|sessionid", "(session|visit|timepoint|wave)s?(id)?"]
+_MARGINS = {"total", "totals", "grandtotal", "rowtotal", "columntotal", "rowsum", "colsum", "all"}
+_MARGINS |= {"sum", "mean", "average"}
 
 
 def squashed(name: str) -> str:
@@ -59,6 +64,31 @@ def end_columns(names: Sequence[str]) -> tuple[list[int], list[int]] | None:
 def names_ends_plainly(names: Sequence[str]) -> bool:
     """Unlike u and v, or V1 and V2, names such as source and target are hardly ever nodes'."""
     return len(names) <= _WIDEST and all(_matching(side, names) for side in _ENDS[0])
+
+
+@lru_cache(2)
+def end_role(name: str) -> str | None:
+    roles = zip(("source", "target"), _ENDS[0], strict=True)
+    return next((role for role, pattern in roles if _matching(pattern, [name])), None)
+
+
+def is_synaptic(name: str) -> bool:
+    """Whereas tools call the ends of any edge source and target, pre and post state a direction."""
+    return bool(_matching(f"{_THING}*(pre|post){_THING}*", [name]))
+
+
+def is_margin_name(name: str) -> bool:
+    return squashed(name) in _MARGINS and name not in ("SUM", "SuM")  # the supramammillary nucleus
+
+
+@lru_cache(8)
+def subject_column(names: tuple[str, ...]) -> str | None:
+    return next((names[i] for pattern in _SUBJECTS for i in _matching(pattern, names)), None)
+
+
+@lru_cache(8)
+def session_column(names: tuple[str, ...]) -> str | None:
+    return next((names[i] for pattern in _SESSIONS for i in _matching(pattern, names)), None)
 
 
 def _prefer_ids(columns: list[int], names: Sequence[str]) -> list[int]:
@@ -98,7 +128,7 @@ def find_column(wanted: str | int, names: Sequence[str], option: str) -> int:
     if re.fullmatch("[0-9]{1,7}", str(wanted)) and int(wanted) < len(names):
         return int(wanted)
     choices = quote_some(names, 20) if any(names) else f"the positions 0 to {len(names) - 1}"
-    raise InputError(f"There is no column {wanted!r} for `{option}`; choose from {choices}.")
+    raise InputError(f"There is no column {wanted!r} for `{option}`; choose from {choices}.", {option: [n for n in names if n][:200]} if option != "where" else None)
 
 
 def plain_names(names: Sequence[str]) -> list[str]:

@@ -31,7 +31,14 @@ class RawGraph:
     is_matrix: bool = False
     declared_directed: bool | None = None
     layer: int | None = None
-    """Its place, from 1, in a file of several graphs."""
+    """Its place, from 1, in a stack or a wide table."""
+    label: str | None = None
+    """What its name adds to the file's."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    weight_name: str | None = None
+    mirrored: bool = False
+    """Whether it is half of a symmetric matrix, whose `loops` are left out."""
+    loops: int = 0
     spare_nodes: int = 0
     """The last of `nodes` that only rows left out by `where` name. No table has to list them."""
     notes: list[str] = field(default_factory=list)

@@ -27,10 +27,11 @@ class Simple:
     zeros: int
 
 
-def simplify(raw: RawGraph, directed: bool | None) -> Simple:
+def simplify(raw: RawGraph, directed: bool | None, no_edge: float | None = None) -> Simple:
     """Until every file is read, `directed` may be unknown; the result then serves both answers."""
     narrow = np.min_scalar_type(len(raw.nodes))
-    weight = np.ones(len(raw.source), np.uint8) if raw.weight is None else narrowest(raw.weight)
+    weight = np.ones(len(raw.source), np.uint8) if raw.weight is None else raw.weight
+    weight = narrowest(np.where(weight == no_edge, 0, weight) if no_edge else weight)
     edges = Edges(
         raw.source.astype(narrow, copy=False), raw.target.astype(narrow, copy=False), weight
     )
@@ -38,6 +39,8 @@ def simplify(raw: RawGraph, directed: bool | None) -> Simple:
     kept = nonzero & (edges.source != edges.target)
     listed, nonzeros = int(np.count_nonzero(kept)), int(np.count_nonzero(nonzero))
     edges = edges if listed == len(edges) else edges.keep(kept)
+    if raw.mirrored:
+        return Simple(edges, "both ways", True, raw.loops, 0, len(nonzero) - nonzeros)
     undirected = directed is False or raw.declared_directed is False
     listing: Listing = "once"
     mutual, mirrors = raw.declared_directed is False, 0
@@ -125,17 +128,31 @@ def _sort(keys: Array) -> Array:
     return packed.view(np.int64)
 
 
+def weigh_alike(forth: Array, back: Array) -> bool:
+    if (alike := bool((forth == back).all())) or forth.dtype.kind != "f":
+        return alike
+    with np.errstate(over="ignore", invalid="ignore"):
+        excess = np.abs(forth - back) - _ROUNDING * np.abs(back)
+    # Near zero, rounding errors are relative to the typical weight.
+    worst = excess.max()
+    return bool(worst <= 0 or worst <= _ROUNDING * np.median(np.abs(forth[:10_000])))
+
+
+def filler_of(edges: Edges, lightest: float) -> float | None:
+    """A value such as -1 or -999, if it is the only negative weight and no mere sign."""
+    if lightest not in (-1, -9, -99, -999, -9999, -99999):
+        return None
+    others = edges.weight[edges.weight != lightest]
+    is_sign = (others == -lightest).all()
+    return None if is_sign or (others < 0).any() else lightest
+
+
 def _compare_directions(edges: Edges) -> tuple[Listing, bool, Bools]:
     """For sorted arcs: their listing, whether mirrors weigh alike, and which are mirrors."""
     second = np.zeros(len(edges), bool)
     second[1:] = (edges.source[1:] == edges.target[:-1]) & (edges.target[1:] == edges.source[:-1])
     forth, back = edges.weight[:-1][second[1:]], edges.weight[second]
-    alike = bool((forth == back).all())
-    if not alike and forth.dtype.kind == "f":
-        # Near zero, rounding errors are relative to the typical weight.
-        floor = _ROUNDING * float(np.median(np.abs(forth[:10_000])))
-        with np.errstate(over="ignore"):
-            alike = bool(np.allclose(forth, back, rtol=_ROUNDING, atol=floor))
+    alike = weigh_alike(forth, back)
     if not len(back):
         return "once", alike, second
     return "both ways" if alike and 2 * len(back) == len(edges) else "one way", alike, second

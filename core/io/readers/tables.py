@@ -1,93 +1,88 @@
 """The one reader of tables: delimited text, workbooks and Parquet."""
 
-from datetime import datetime, time
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import polars as pl
 
-from blockmotif.core.io.readers.delimited import read_delimited
+from blockmotif.core.io.readers.delimited import as_text, read_delimited, read_text
 from blockmotif.core.io.readers.formats import Format
-from blockmotif.core.io.readers.grid import SAMPLE_ROWS, Grid, count_titles, title_notes
+from blockmotif.core.io.readers.grid import Grid
 from blockmotif.core.io.readers.raw import reading, require_size
 from blockmotif.schema.datasets import DatasetOptions
-from blockmotif.schema.errors import InputError, quote_some
+from blockmotif.schema.errors import InputError
 from blockmotif.schema.limits import Limits
+
+PIECE_BYTES = 2**26
 
 
 def read_grid(
     path: Path, kind: Format, options: DatasetOptions, limits: Limits, *, labels: bool = False
 ) -> Grid:
     if kind == "text":
-        return read_delimited(path, options, labels=labels)
+        return read_delimited(read_text(path), options, labels=labels)
     if kind == "workbook":
-        return _read_workbook(path, options.variable, first_sheet=labels)
+        from blockmotif.core.io.readers.workbook import read_workbook
+
+        return read_workbook(path, options.variable, first_sheet=labels)
     if kind == "Parquet":
         return _read_parquet(path, limits)
     raise InputError(f"It is {kind}, not a table. Export it as CSV, TSV, xlsx or Parquet.")
 
 
-def _read_parquet(path: Path, limits: Limits) -> Grid:
+def read_pieces(path: Path, kind: Format, options: DatasetOptions, limits: Limits) -> Iterator[Grid]:
+    """A table of text or Parquet as several, each below its first row. The first is short."""
+    if kind == "Parquet":
+        start, rows = 0, 10
+        while len((grid := _read_parquet(path, limits, start, rows)).rest):
+            yield grid
+            start, rows = start + rows, max(1, 2 * PIECE_BYTES // (8 * grid.width))
+        return
+    with path.open("rb") as file:
+        above: list[bytes] = []
+        skipped = 0
+        for piece in count():
+            lines = file.readlines(PIECE_BYTES if piece else PIECE_BYTES // 32)
+            if not any(line.strip() for line in lines):
+                if lines:
+                    continue
+                return
+            grid = read_delimited(as_text(b"".join(above + lines)), options, labels=False)
+            yield replace(grid, lines=pl.Series(grid.lines) + skipped)
+            skipped += len(lines) - (0 if piece else grid.lines[0])
+            above = above or lines[: grid.lines[0]]
+
+
+def _read_parquet(path: Path, limits: Limits, start: int = 0, rows: int | None = None) -> Grid:
     with reading("Parquet"):
         table = pl.scan_parquet(path, glob=False, hive_partitioning=False)
         require_size(limits, edges=table.select(pl.len()).collect().item())
-        frame = table.select(~pl.selectors.nested()).collect()
+        frame = table.slice(start, rows).select(~pl.selectors.nested()).collect()
         frame = frame.with_columns((~pl.selectors.numeric()).cast(pl.String))
+        columns = _index_first(frame, pl.read_parquet_metadata(path).get("pandas"), start)
     if not frame.width:
         raise InputError("It has no columns of numbers or text. Export plain columns.")
-    # pandas stores an index without a name last, where CSV has it first.
-    index = [name for name in frame.columns if name == "__index_level_0__"]
-    columns = [frame[name] for name in [*index, *(n for n in frame.columns if n not in index)]]
     return Grid(
-        top=["" if column.name in index else column.name.strip() for column in columns],
+        top=["" if c.name.startswith("__index_level_") else c.name.strip() for c in columns],
         rest=pl.DataFrame({str(i): column for i, column in enumerate(columns)}),
-        lines=range(len(frame) + 1),
+        lines=range(start, start + len(frame) + 1),
         format="Parquet",
         has_header=True,
     )
 
 
-def _read_workbook(path: Path, wanted: str | None, *, first_sheet: bool) -> Grid:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
-    with reading("a workbook"), path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-        shown = [
-            each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
-        ]
-        sheets = {
-            name: sheet
-            for name in shown
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).start
-        }
-        if not sheets:
-            raise InputError("It is empty. Check that the export finished.")
-        tables = [name for name, sheet in sheets.items() if sheet.width > 1] or list(sheets)
-        name = tables[0] if first_sheet or (len(tables) == 1 and not wanted) else wanted
-        if name not in sheets:
-            raise InputError(f"Set `variable` to the sheet to read: {quote_some(sheets, 20)}.")
-        cells = sheets[name].to_python(skip_empty_area=False)
-    rows = [[_cell_text(cell) for cell in row] for row in cells]
-    titles = count_titles(rows[:SAMPLE_ROWS])
-    notes = title_notes(rows[:titles])
-    if len(sheets) > 1 and name != wanted:
-        notes.append(f"Only the sheet {name!r} was read.")
-    below = [[cell or None for cell in row] for row in rows[titles + 1 :]]
-    schema = {str(index): pl.String for index in range(len(rows[0]))}
-    return Grid(
-        top=rows[titles],
-        rest=pl.DataFrame(below, schema, orient="row"),
-        lines=range(titles + 1, len(rows) + 1),
-        format=f"sheet {name!r}",
-        notes=notes,
-    )
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        # A spreadsheet keeps 15 digits; the exponent shows that a longer id was rounded.
-        return f"{cell:.16e}" if abs(cell) >= 1e15 else repr(cell).removesuffix(".0")
-    if isinstance(cell, int) and abs(cell) >= 1e15:
-        return _cell_text(float(cell))
-    if isinstance(cell, datetime) and cell.time() == time():
-        return str(cell.date())
-    return str(cell).strip()
+def _index_first(frame: pl.DataFrame, pandas: str | None, start: int) -> list[pl.Series]:
+    """As in CSV. pandas stores an index last, or a range of numbers in its metadata alone."""
+    columns = frame.to_dict()
+    nameless = [name for name in columns if name.startswith("__index_level_")]
+    index = []
+    for level in json.loads(pandas)["index_columns"] if pandas else nameless:
+        if isinstance(level, str):
+            index += [columns.pop(level)] if level in columns else []
+        elif level["name"] or (level["start"], level["step"]) != (0, 1):
+            numbers = range(level["start"], level["stop"], level["step"])[start:][: len(frame)]
+            index.append(pl.Series(str(level["name"] or "__index_level_0__"), numbers))
+    return [*index, *columns.values()]

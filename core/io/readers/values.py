@@ -14,9 +14,11 @@ Place = Callable[[int], str]
 """Says where in its file a value is, such as "Line 7"."""
 
 MISSING = ["nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?", "."]
+SPREADSHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!|SPILL!|CALC!)"
 INTEGER = r"^(0|-?[1-9][0-9]*)$"
 EXACT_IN_FLOATS = 2**53
 _NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)|true|false", re.I)
+_DECIMAL = r"^[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?$"
 _SCIENTIFIC = r"^-?[0-9](\.[0-9]+)?[eE]\+[0-9]+$"  # the plus sets it apart from names like 2E3
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(\%s[0-9]{3})+(\%s[0-9]*)?$"
 
@@ -27,7 +29,14 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether a cell could not be a weight, not even a missing one."""
-    return bool(cell) and not is_number(cell) and cell.lower() not in MISSING
+    is_missing = cell.lower() in MISSING or re.match(SPREADSHEET_ERROR, cell)
+    return bool(cell) and not is_number(cell) and not is_missing
+
+
+def spelling_key(text: pl.Expr) -> pl.Expr:
+    """Equal for patient, Patient and "patient.", and for left_frontal and Left frontal."""
+    bare = text.str.to_lowercase().str.replace(r"(\w)[ .,;:]+$", "${1}")
+    return bare.str.replace_all(r"(\pL)[ _-]+(\pL)", "${1} ${2}")
 
 
 def trimmed(values: pl.Series) -> pl.Series:
@@ -74,13 +83,18 @@ def as_labels(columns: Sequence[pl.Series]) -> list[pl.Series]:
     # End to end, because a table may have hundreds of short columns.
     texts = [(c.fill_nan(None) if c.dtype.is_float() else c).cast(pl.String) for c in columns]
     text, height = trimmed(pl.concat(texts, rechunk=True)), len(texts[0])
-    text = text.set((text == "n/a").fill_null(False), None)  # as BIDS spells a blank
-    whole = as_ids(text)
-    whole = whole.set(whole.is_in(["NA", "NaN", "nan"]).fill_null(False), None)
-    fits, filled = whole.str.contains(INTEGER).fill_null(True), whole.is_not_null()
-    shape = len(texts), height
-    is_whole = fits.to_numpy().reshape(shape).all(1) & filled.to_numpy().reshape(shape).any(1)
-    return [(whole if w else text).slice(i * height, height) for i, w in enumerate(is_whole.flat)]
+    is_blank = (text == "n/a") | text.str.contains(SPREADSHEET_ERROR)  # BIDS spells a blank n/a
+    text = text.set(is_blank.fill_null(False), None)
+    numbers = text.set(text.is_in(["NA", "NaN", "nan"]).fill_null(False), None)
+    whole, shape = as_ids(numbers), (len(texts), height)
+
+    def throughout(fits: pl.Series) -> Array:
+        everywhere = fits.fill_null(True).to_numpy().reshape(shape).all(1)
+        return np.asarray(everywhere & numbers.is_not_null().to_numpy().reshape(shape).any(1))
+
+    kinds = throughout(numbers.str.contains(_DECIMAL)).astype(int)
+    kinds[throughout(whole.str.contains(INTEGER))] = 2
+    return [(text, numbers, whole)[kind].slice(i * height, height) for i, kind in enumerate(kinds)]
 
 
 def as_weights(values: pl.Series, options: DatasetOptions, place: Place) -> Array:
@@ -94,15 +108,21 @@ def parse_numbers(values: pl.Series, options: DatasetOptions, place: Place) -> A
     return numbers.to_numpy()
 
 
+def fill_missing(weights: Array, options: DatasetOptions) -> Array:
+    if options.missing_weight == "error":
+        return weights
+    return np.where(np.isnan(weights), int(options.missing_weight == "one"), weights)
+
+
 def require_finite(weights: Array, options: DatasetOptions, place: Place) -> Array:
     if np.isfinite(weights).all():
         return weights
-    if options.missing_weight == "no_edge":
-        weights = np.where(np.isnan(weights), 0, weights)
+    weights = fill_missing(weights, options)
     if np.isnan(weights).any():
         raise InputError(
             f"{place(int(np.isnan(weights).argmax()))}: the weight is missing or NaN. Fill it in, "
-            'or set `missing_weight` to "no_edge".'
+            'or set `missing_weight` to "no_edge" or "one".',
+            {"missing_weight": ["no_edge", "one"]},
         )
     if np.isinf(weights).any():
         raise InputError(
@@ -142,5 +162,6 @@ def _decimal_mark(text: pl.Series, place: Place) -> str:
         return "."
     raise InputError(
         f"{place(with_comma.arg_true()[0])}: the comma in {commas[0]!r} may mark decimals or "
-        'thousands. Set `decimal` to "," or ".".'
+        'thousands. Set `decimal` to "," or ".".',
+        {"decimal": [",", "."]},
     )
