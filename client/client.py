@@ -21,6 +21,7 @@ from blockmotif.schema.model import Preview
 from blockmotif.schema.motif import MotifResult
 from blockmotif.schema.resources import Dataset, Job, Page, Problem
 from blockmotif.schema.shorthand import spell_out
+from blockmotif.schema.sources import upload_files
 from blockmotif.schema.two_sample import TwoSampleResult
 
 if TYPE_CHECKING:
@@ -78,7 +79,8 @@ class Client:
             tempfile.TemporaryDirectory() as scratch,
             self._bar("uploading", unit="B", unit_scale=True) as bar,
         ):
-            files = upload_fields(graphs, nodes, subjects, Path(scratch), bar.update)
+            found = upload_files(graphs, nodes, subjects, Path(scratch), options.get("files"))
+            files = upload_fields(found, bar.update)
             bar.total = sum(file.size for _, (_, file) in files)
             form = [("options", (None, json.dumps(_plain(None, options)))), *files]
             response = self._connection.request("POST", "/v1/datasets", files=form)

@@ -2,12 +2,8 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
-
-from blockmotif.client.sources import graph_file, is_path, named_graphs, table_file
-from blockmotif.schema.folders import find_files
 
 _CHUNK_BYTES = 2**20
 
@@ -39,23 +35,6 @@ class LazyFile(io.RawIOBase):
 
 
 def upload_fields(
-    graphs: Any, nodes: Any, subjects: Any, scratch: Path, on_move: Callable[[int], object]
+    files: Iterable[tuple[str, str, Path]], on_move: Callable[[int], object]
 ) -> list[tuple[str, tuple[str, LazyFile]]]:
-    """Objects that are not files yet are written to `scratch`."""
-    given = named_graphs(graphs)
-    study = find_files(
-        [Path(graph) for name, graph in given if name is None and is_path(graph)],
-        table_file(nodes, scratch / "nodes", [graph for _, graph in given]),
-        table_file(subjects, scratch / "subjects"),
-    )
-    files = [("graphs", study.name_of(path), path) for path in study.graphs]
-    for number, (name, graph) in enumerate(given, 1):
-        if name is not None or not is_path(graph):
-            path = graph_file(graph, scratch / f"graph-{number}")
-            files.append(("graphs", path.name if name is None else name + _extensions(path), path))
-    files += [(k, path.name, path) for k in ("nodes", "subjects") if (path := getattr(study, k))]
     return [(field, (name, LazyFile(path, on_move))) for field, name, path in files]
-
-
-def _extensions(path: Path) -> str:
-    return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix

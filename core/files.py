@@ -39,15 +39,25 @@ class TemporaryFiles:
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="blockmotif-"))
         weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._borrowed: dict[str, Path] = {}
+
+    def borrow(self, path: Path) -> str:
+        """A key for a file that stays where it is."""
+        key = f"borrowed/{len(self._borrowed)}"
+        self._borrowed[key] = path
+        return key
 
     def put(self, key: str, content: bytes | Path, *, durable: bool = True) -> None:
         draft, target = self._folder / uuid.uuid4().hex, self._folder / key
         if isinstance(content, Path):
-            shutil.copyfile(content, draft)
+            try:
+                draft.hardlink_to(content)
+            except OSError:  # they are on different disks
+                shutil.copyfile(content, draft)
         else:
             draft.write_bytes(content)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.replace(target)
 
     def path(self, key: str) -> Path:
-        return (self._folder / key).resolve(strict=True)
+        return self._borrowed.get(key, self._folder / key).resolve(strict=True)

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +34,14 @@ def role_of(path: str) -> Literal["graph", "junk", "document"] | TableRole:
     return _TABLES.get(path.rpartition("/")[2].partition(".")[0].lower(), "graph")
 
 
+def is_chosen(path: str, patterns: Sequence[str] | None) -> bool:
+    """Whether the option `files` keeps a graph's file. An archive's members are chosen later."""
+    if not patterns or re.search(r"\.(zip|tgz|tar(\.\w+)?)$", path, re.IGNORECASE):
+        return True
+    listed = [patterns] if isinstance(patterns, str) else patterns
+    return any(fnmatchcase(f"/{path}", f"*/{pattern}") for pattern in listed)
+
+
 @dataclass(frozen=True)
 class StudyFiles:
     graphs: list[Path]
@@ -49,7 +58,10 @@ class StudyFiles:
 
 
 def find_files(
-    paths: Sequence[Path], nodes: Path | None = None, subjects: Path | None = None
+    paths: Sequence[Path],
+    nodes: Path | None = None,
+    subjects: Path | None = None,
+    patterns: Sequence[str] | None = None,
 ) -> StudyFiles:
     """A file stands for itself. A folder stands for all in it but hidden files and notes."""
     tables = {table.resolve() for table in (nodes, subjects) if table}
@@ -58,12 +70,15 @@ def find_files(
         for file, role in _roles_in(path) if path.is_dir() else [(path, "graph")]:
             found[role].append(file)
     folders = [path if path.is_dir() else path.parent for path in paths]
-    return StudyFiles(
-        graphs=[graph for graph in found["graph"] if graph.resolve() not in tables],
+    study = StudyFiles(
+        graphs=[graph for graph in found["graph"] if not tables or graph.resolve() not in tables],
         nodes=nodes or _only(found["nodes"], "nodes"),
         subjects=subjects or _only(found["subjects"], "subjects"),
         root=os.path.commonpath(list(map(os.path.abspath, folders))) if folders else "",
     )
+    # Were none sent, the service could not say that the patterns are at fault.
+    chosen = [graph for graph in study.graphs if is_chosen(study.name_of(graph), patterns)]
+    return replace(study, graphs=chosen or study.graphs[:1])
 
 
 def _roles_in(folder: Path) -> list[tuple[Path, str]]:

@@ -8,8 +8,10 @@ class Limits(Record):
     """Edges in one graph."""
     max_nodes: int = 20_000_000
     """Nodes in one graph."""
-    max_graphs: int = 20_000
+    max_graphs: int = 100_000
     """Graphs in one dataset."""
+    max_label_length: int = 256
+    """Characters in an id, a label or a name."""
     max_blocks: int = 2_500
     """Blocks in one analysis."""
     max_expanded_bytes: int = 100 * 2**30

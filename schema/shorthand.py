@@ -11,7 +11,7 @@ Held = TypeVar("Held")
 def spell_out(
     spec: Spec | Mapping[str, Any] | None,
     fields: Mapping[str, Any],
-    dataset_type: type[Held],
+    dataset_type: type[Held] | tuple[type[Held], ...],
     id_of: Callable[[Held], str],
 ) -> dict[str, Any]:
     """The spec, overridden by `fields`, as plain values."""

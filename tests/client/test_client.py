@@ -49,7 +49,7 @@ def labelled_graph():
         (pd.DataFrame(MATRIX, NAMES, NAMES), pd.DataFrame(LABELS, NAMES)[::-1]),
         (pd.DataFrame(MATRIX), LABELS),
         (pd.DataFrame({"source": SOURCE, "target": TARGET}), pd.DataFrame(LABELS)),
-        (pl.DataFrame({"pre": SOURCE, "post": TARGET}), {"id": range(8), **LABELS}),
+        (pl.DataFrame({"from": SOURCE, "to": TARGET}), {"id": range(8), **LABELS}),
     ],
     ids=["numpy", "csr", "dok", "networkx", "named", "numbered", "pandas", "polars"],
 )

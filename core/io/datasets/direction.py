@@ -23,7 +23,8 @@ def decide_direction(graphs: Sequence[ReadGraph], option: bool | None) -> tuple[
     if no and (yes or one_way):
         raise InputError(
             f"The graphs in {quote_some(no, 3)} are declared undirected, but "
-            f"{quote_some(yes or one_way, 3)} directed. Set `directed` to true or false."
+            f"{quote_some(yes or one_way, 3)} directed. Set `directed` to true or false.",
+            {"directed": [True, False]},
         )
     if yes or no:
         word = "directed" if yes else "undirected"

@@ -11,7 +11,10 @@ import polars as pl
 from blockmotif.core.dataset import Dataset, Graph
 
 _ROWS_AT_ONCE = 500_000
-_FORMULA = r"^([=@]|[-+].*[(|!])"
+_FORMULA = (
+    r"^'*[-+=@]"  # reading takes the apostrophe off again, so one that was there gains another
+)
+_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
 
 
 class _Outbox(io.RawIOBase):
@@ -42,7 +45,9 @@ def export_dataset(dataset: Dataset) -> Iterator[bytes]:
 
 def _as_csv(table: pl.DataFrame, *, header: bool) -> bytes:
     """Text is quoted, and what a spreadsheet would run as a formula gains an apostrophe."""
-    table = table.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${0}"))
+    text = pl.col(pl.String)
+    guarded = text.str.replace(_FORMULA, "'${0}")
+    table = table.with_columns(pl.when(text.str.contains(_NUMBER)).then(text).otherwise(guarded))
     table = table.rename(lambda name: re.sub(_FORMULA, r"'\g<0>", name))
     return table.write_csv(include_header=header, quote_style="non_numeric").encode()
 

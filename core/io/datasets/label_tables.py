@@ -1,21 +1,23 @@
 """Node and subjects tables, as named columns of text."""
 
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cache, cached_property
 
 import polars as pl
 
 from blockmotif.core.context import Context
+from blockmotif.core.files import scratch_file
 from blockmotif.core.io.datasets.parts import budget_of
 from blockmotif.core.io.readers.archives import decompressed
-from blockmotif.core.io.readers.grid import Grid
+from blockmotif.core.io.readers.grid import Grid, counts_rows
 from blockmotif.core.io.readers.names import is_id_name, is_label_name, plain_names
 from blockmotif.core.io.readers.tables import read_grid
-from blockmotif.core.io.readers.values import as_ids, as_labels, is_number, trimmed
+from blockmotif.core.io.readers.values import INTEGER, as_ids, as_labels, is_number, trimmed
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError
+
+_ROW_NUMBERS = ("", "#", "x", "index", "unnamed: 0", "no", "no.", "row")
 
 
 @dataclass(frozen=True)
@@ -42,20 +44,42 @@ class Table:
         lowered = [name.lower() for name in self.names]
         return next((lowered.index(name) for name in wanted if name in lowered), None)
 
+    @cached_property
+    def ids(self) -> Callable[[int], pl.Series]:
+        columns = self.columns
+        return cache(lambda index: as_ids(columns[index]))
+
+    def holds(self, column: int, ids: pl.Series) -> bool:
+        return ids.is_in(self.ids(column).implode()).all()
+
+    def is_distinct(self, column: int) -> bool:
+        return self.ids(column).drop_nulls().n_unique() == len(self)
+
+    @cached_property
+    def has_row_numbers(self) -> bool:
+        is_usual = len(self.names) > 1 and self.names[0].lower() in _ROW_NUMBERS
+        return is_usual and counts_rows(self.columns[0])
+
+    @cached_property
+    def has_nameless_numbers(self) -> bool:
+        """As pandas and R write a table's row numbers, in whatever order it has been sorted."""
+        is_nameless = len(self.names) > 1 and self.names[0].lower() in ("", "unnamed: 0")
+        return is_nameless and self.ids(0).str.contains(INTEGER).all()
+
     def frame(self, key: int | None) -> pl.DataFrame:
         """The key column first, as ids, then the others as labels."""
-        order = sorted(range(len(self.names)), key=lambda index: index != key)
+        others = [i for i in range(self.has_nameless_numbers, len(self.names)) if i != key]
+        order = others if key is None else [key, *others]
         names = plain_names([self.names[i] or ("id" if i == key else "") for i in order])
-        columns = [] if key is None else [as_ids(self.columns[key])]
-        columns += as_labels([self.columns[i] for i in order if i != key])
+        columns = [] if key is None else [self.ids(key)]
+        columns += as_labels([self.columns[i] for i in others])
         return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def read_table_grid(content: bytes, options: DatasetOptions, context: Context) -> Grid:
-    with tempfile.NamedTemporaryFile(prefix="blockmotif-") as file:
-        file.write(content)
-        file.flush()
-        with decompressed(Path(file.name), budget_of(context)) as (path, kind):
+    with scratch_file() as copy:
+        copy.write_bytes(content)
+        with decompressed(copy, budget_of(context)) as (path, kind):
             return read_grid(path, kind, options, context.limits, labels=True).without_blanks()
 
 
@@ -83,6 +107,28 @@ def table_of(grid: Grid, names: Sequence[str] | None) -> Table:
         lines=pl.Series(grid.lines[header:]),
         notes=grid.notes,
     )
+
+
+def guessed_names(grid: Grid) -> list[str] | None:
+    """For a node table whose first row mixes names and numbers just as the others do."""
+    numeric = [is_number(cell) for cell in grid.top]
+    below = [not grid.holds_words(index) for index in range(grid.width)]
+    if grid.has_header or grid.rest.is_empty() or numeric != below or not all(grid.top):
+        return None
+    numbers = pl.Series([cell for cell in grid.top if is_number(cell)])
+    is_header = len(numbers) > 1 and counts_rows(numbers)  # as pandas writes one
+    if is_header or not 0 < len(numbers) < grid.width or any(map(is_id_name, grid.top)):
+        return None
+    if any(map(is_label_name, grid.top)):
+        return None
+    columns = [as_ids(grid.column(index, with_top=True)) for index in range(grid.width)]
+    words = [index for index in range(grid.width) if not numeric[index]]
+    names = [f"column_{index}" for index in range(grid.width)]
+    names[max(words, key=lambda index: (columns[index].n_unique(), -index))] = "label"
+    is_mostly_distinct = 2 * columns[0].n_unique() > len(columns[0])
+    if is_mostly_distinct and columns[0].str.contains(r"^[0-9]+$").all():
+        names[0] = "id"
+    return names
 
 
 def _has_header(grid: Grid) -> bool:

@@ -8,6 +8,11 @@ _EXTENSIONS = (
     r"(\.(csv|tsv|txt|edges|edgelist|graphml|gml|gexf|mtx|mat|np[yz]|xml)){0,4}"
     r"(\.[a-z][a-z0-9_]*)?(\.(gz|bz2|xz))?$"
 )
+# BIDS allows no hyphen in a label, but sub-HC-01 and sub-HC-02 are two people all the same.
+_ENTITY = (
+    r"(?<![A-Za-z0-9])(sub|ses)-"
+    r"((?:[A-Za-z+]+[-.](?!(?:ses|run|task|acq)-?)(?=[A-Za-z+.-]*[0-9]))*[A-Za-z0-9+]+(?:[-.][0-9]+\b|[-.][0-9]+(?=_))*)"
+)
 
 
 def graph_name(path: str, *, with_folders: bool = False) -> str:
@@ -25,6 +30,6 @@ def named_graph(cell: str, names: Container[str]) -> str:
 
 def bids_attributes(path: str) -> dict[str, str]:
     """From the file's name, or else its folders."""
-    found = dict(re.findall(r"(?<![A-Za-z0-9])(sub|ses)-([A-Za-z0-9]+)", path))
+    found = dict(re.findall(_ENTITY, graph_name(path, with_folders=True)))
     attributes = {"participant_id": f"sub-{found['sub']}"} if "sub" in found else {}
     return attributes | ({"ses": found["ses"]} if "ses" in found else {})

@@ -1,25 +1,29 @@
 """Reading the uploaded graph files, in parts that can run on any worker."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from blockmotif.core.context import Context
 from blockmotif.core.io.datasets.naming import bids_attributes, graph_name
 from blockmotif.core.io.datasets.storage import Pack, StoredGraph, StoredTable, writing_pack
 from blockmotif.core.io.readers import archives
 from blockmotif.core.io.readers.graphs import read_graphs
+from blockmotif.core.io.readers.names import session_column, subject_column
 from blockmotif.core.io.readers.raw import RawGraph, require_size
-from blockmotif.core.io.readers.simplify import Listing, simplify
+from blockmotif.core.io.readers.simplify import Listing, filler_of, simplify
 from blockmotif.schema.base import Record
 from blockmotif.schema.datasets import DatasetOptions, UploadedFile
-from blockmotif.schema.errors import InputError, LimitError
-from blockmotif.schema.folders import TableRole, role_of
+from blockmotif.schema.errors import InputError, LimitError, quote_some
+from blockmotif.schema.folders import TableRole, is_chosen, role_of
 
 STAGE = "reading files"
 PART_BYTES = 32 * 2**20
+_MOST_PARTS = 32  # each opens its zip anew, in a time that grows with the members
 
 
 class ReadGraph(Record):
@@ -27,6 +31,9 @@ class ReadGraph(Record):
     listing: Listing
     declared_directed: bool | None
     is_matrix: bool
+    is_unnamed: bool
+    has_weights: bool
+    filler: float | None
 
 
 class Findings(Record):
@@ -36,7 +43,22 @@ class Findings(Record):
     tables: list[tuple[TableRole, StoredTable]] = []
     notes: list[tuple[str, str]] = []
     faults: list[tuple[str, str]] = []
+    choices: list[tuple[str, list[Any]]] = []
     expanded_bytes: int = 0
+
+    def blame(self, files: Sequence[str], error: InputError) -> None:
+        self.faults += [(file, str(error)) for file in files]
+        self.choices += error.choices.items()
+
+    def refuse_faults(self) -> None:
+        if self.faults:
+            message = "\n".join(by_message(self.faults, most=10_000))
+            good = {graph.stored.file for graph in self.graphs}.difference(
+                f for f, _ in self.faults
+            )
+            if len(good) > 1 and len(self.faults) > 1:
+                message += " If some files are no graphs, choose the others with `files`."
+            raise InputError(message, dict(reversed(self.choices)))
 
     @contextmanager
     def blaming(self, file: str) -> Iterator[None]:
@@ -46,7 +68,16 @@ class Findings(Record):
         except LimitError as error:
             raise LimitError(f"{file}: {error}") from None
         except InputError as error:
-            self.faults.append((file, str(error)))
+            self.blame([file], error)
+
+
+def by_message(remarks: Sequence[tuple[str, str]], most: int) -> list[str]:
+    """A line for each message, after the files that it is about."""
+    files: dict[str, dict[str, None]] = defaultdict(dict)
+    for file, message in remarks:
+        files[message][file] = None
+    lines = [f"{quote_some(names, most)}: {message}" for message, names in files.items()]
+    return [line.replace("\0", " ") for line in lines]
 
 
 @dataclass(frozen=True)
@@ -69,31 +100,40 @@ def require_few_graphs(count: int, context: Context) -> None:
         )
 
 
-def plan_parts(files: Sequence[UploadedFile], context: Context) -> list[list[Source]]:
+def plan_parts(
+    files: Sequence[UploadedFile], options: DatasetOptions, context: Context
+) -> list[list[Source]]:
     """Every worker repeats this, so it opens only the files that are named as zips."""
-    require_few_graphs(len(files), context)
-    sources, budget = [], budget_of(context)
+    sources, budget, graphs = [], budget_of(context), 0
     for file in files:
-        sizes = _member_sizes(file, context) if file.name.lower().endswith(".zip") else []
-        budget.spend(sum(sizes))
-        members = [Source(file, size, index) for index, size in enumerate(sizes)]
-        is_compressed = file.name.lower().endswith(("gz", ".bz2", ".xz"))
-        sources += members or [Source(file, file.size * (4 if is_compressed else 1))]
+        if members := _members(file, context):
+            for index, (name, size) in enumerate(members):
+                is_graph = role_of(name) == "graph" and not name.endswith("/")
+                if not is_graph or is_chosen(name, options.files):
+                    sources.append(Source(file, size, index))
+                    budget.spend(size)
+                    graphs += is_graph
+        elif is_chosen(file.name, options.files):
+            is_compressed = file.name.lower().endswith(("gz", ".bz2", ".xz"))
+            sources.append(Source(file, file.size * (4 if is_compressed else 1)))
+            graphs += 1
+        require_few_graphs(graphs, context)
     parts: list[list[Source]] = []
-    room = 0
+    room, most = 0, max(PART_BYTES, budget.spent // _MOST_PARTS)
     for source in sources:
         if source.size > room or not parts:
             parts.append([])
-            room = PART_BYTES
+            room = most
         parts[-1].append(source)
         room -= source.size
     return parts
 
 
-def _member_sizes(file: UploadedFile, context: Context) -> list[int]:
-    path = context.output_files.path(file.key)
+def _members(file: UploadedFile, context: Context) -> list[tuple[str, int]]:
+    if not file.name.lower().endswith(".zip"):
+        return []
     try:
-        return archives.zip_sizes(path) if archives.is_archive(path, file.name) == "zip" else []
+        return archives.zip_listing(context.output_files.path(file.key))
     except InputError:
         return []  # the part that reads it will say what is wrong
 
@@ -115,12 +155,12 @@ class _Reader:
 
     def read_upload(self, file: UploadedFile, indices: Sequence[int]) -> None:
         path = self.context.output_files.path(file.key)
-        kind = archives.is_archive(path, file.name)
+        kind = "zip" if indices else archives.is_archive(path, file.name)
         if kind is None:
             self._read_file(path, file.name, file.name)
             return
         if kind == "zip":
-            members = archives.zip_members(path, indices or range(len(archives.zip_sizes(path))))
+            members = archives.zip_members(path, indices)
         else:
             members = archives.tar_members(path, self.budget)
         for name, opener in members:
@@ -130,7 +170,7 @@ class _Reader:
         role = role_of(name)
         if role == "document":
             self.findings.notes.append((file, "It is no graph file, and was skipped."))
-        elif role != "junk":
+        elif role != "junk" and (role != "graph" or is_chosen(name, self.options.files)):
             with self.findings.blaming(file), archives.expanded(opener, self.budget) as path:
                 if role == "graph":
                     self._read_file(path, name, file)
@@ -139,30 +179,36 @@ class _Reader:
                     self.findings.tables.append((role, StoredTable(name=file, content=content)))
 
     def _read_file(self, path: Path, name: str, file: str) -> None:
+        stem, named = (
+            graph_name(name, with_folders=self.options.graph_names == "path"),
+            bids_attributes(name),
+        )
         with archives.decompressed(path, self.budget) as (plain, kind):
             for raw in read_graphs(plain, kind, self.options, self.context.limits):
-                self.findings.graphs.append(self._store(raw, name, file))
+                self.findings.graphs.append(self._store(raw, stem, file, named))
                 self.findings.notes += [(file, note) for note in raw.notes]
                 require_few_graphs(
                     len(self.findings.graphs) + len(self.findings.faults), self.context
                 )
 
-    def _store(self, raw: RawGraph, path: str, file: str) -> ReadGraph:
-        simple = simplify(raw, self.options.directed)
+    def _store(self, raw: RawGraph, name: str, file: str, named: dict[str, str]) -> ReadGraph:
+        simple = simplify(raw, self.options.directed, self.options.no_edge_value)
         require_size(self.context.limits, nodes=len(raw.nodes), edges=len(simple.edges))
         if not len(simple.edges):
             self.findings.notes.append((file, "A graph in it has no edges."))
-        name = graph_name(path, with_folders=self.options.graph_names == "path")
+        weight_range = simple.edges.weight_range()
         nodes = self.pack.add_table(raw.nodes)
         stored = StoredGraph(
-            name=name if raw.layer is None else f"{name}_{raw.layer}",
+            name=name if raw.label is None else f"{name}_{raw.label}",
             file=file,
             read_as=raw.read_as,
-            attributes=bids_attributes(path),
+            attributes=named | _with_identity(raw.attributes),
+            layer=raw.layer,
             source=self.pack.add_array(simple.edges.source),
             target=self.pack.add_array(simple.edges.target),
             weight=self.pack.add_array(simple.edges.weight),
-            weight_range=simple.edges.weight_range(),
+            weight_name=raw.weight_name,
+            weight_range=weight_range,
             mutual=simple.mutual,
             own_nodes=nodes,
             ids=raw.ids,
@@ -178,4 +224,15 @@ class _Reader:
             listing=simple.listing,
             declared_directed=raw.declared_directed,
             is_matrix=raw.is_matrix,
+            is_unnamed=raw.ids == "positions"
+            or (raw.ids == "numbered" and raw.nodes[0, 0] in ("0", "1")),
+            has_weights=raw.weight is not None,
+            filler=filler_of(simple.edges, weight_range[0]),
         )
+
+
+def _with_identity(attributes: dict[str, str]) -> dict[str, str]:
+    """A file's own columns of subjects and sessions count as sub- and ses- in its name do."""
+    names = tuple(attributes)
+    columns = {"participant_id": subject_column(names), "ses": session_column(names)}
+    return {key: attributes[name] for key, name in columns.items() if name} | attributes

@@ -6,12 +6,10 @@ tables are Arrow IPC. Later releases must go on reading every version of the man
 
 import hashlib
 import io
-import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import IO, Literal
 
 import numpy as np
@@ -19,13 +17,14 @@ import polars as pl
 
 from blockmotif.core.arrays import Array
 from blockmotif.core.dataset import Dataset, Edges, Graph
-from blockmotif.core.files import Files
+from blockmotif.core.files import Files, scratch_file
 from blockmotif.core.io.readers.raw import NodeIds
 from blockmotif.schema.base import Record
 from blockmotif.schema.reading import Join, Reading
 
 MANIFEST = "dataset.json"
-_ALIGNMENT = 64
+ALIGNMENT = 64
+PACK_BYTES = 2**27  # mapped pages count as memory, so a large cohort takes several packs
 _SHOWN = 10
 
 
@@ -49,6 +48,9 @@ class StoredGraph(Record):
     file: str = ""
     read_as: str
     attributes: dict[str, str] = {}
+    own_attributes: dict[str, str] | None = None
+    """Those that its file gave, once a subjects table has added others."""
+    layer: int | None = None
     source: Blob
     target: Blob
     weight: Blob
@@ -67,6 +69,9 @@ class StoredGraph(Record):
     loops: int = 0
     repeats: int = 0
     zeros: int = 0
+
+    def stated_attributes(self) -> dict[str, str]:
+        return self.attributes if self.own_attributes is None else self.own_attributes
 
     def edge_count(self, directed: bool) -> int:
         stored = self.source.size // np.dtype(self.source.dtype).itemsize
@@ -99,12 +104,12 @@ class Manifest(Record):
             joins=self.joins,
         )
 
-    def packs(self) -> set[str]:
-        blobs = [t.content for t in (self.node_table, self.subjects_table) if t]
-        blobs += [
-            b for g in self.graphs for b in (g.source, g.own_nodes, g.nodes, g.node_rows) if b
-        ]
-        return {blob.pack for blob in blobs}
+    def blobs(self) -> Iterator[Blob]:
+        yield from (table.content for table in (self.node_table, self.subjects_table) if table)
+        for g in self.graphs:
+            yield from filter(
+                None, (g.source, g.target, g.weight, g.own_nodes, g.nodes, g.node_rows)
+            )
 
 
 def digest_of(*values: object) -> str:
@@ -114,9 +119,12 @@ def digest_of(*values: object) -> str:
 class Pack:
     """Gathers many arrays in one file, so that they cost one write to durable storage."""
 
-    def __init__(self, key: str, file: IO[bytes]) -> None:
-        self._key, self._file = key, file
+    def __init__(self, files: Files) -> None:
+        self._files, self._key = files, ""
+        self._file: IO[bytes] | None = None
+        self._draft = ExitStack()
         self._written: dict[str, Blob] = {}
+        self._last_table: tuple[pl.DataFrame, Blob] | None = None
 
     def add_array(self, array: Array) -> Blob:
         array = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
@@ -124,43 +132,65 @@ class Pack:
         hasher.update(array.data)
         digest = hasher.hexdigest()
         if digest not in self._written:
-            self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
+            file = self._file or self._start()
+            file.write(bytes(-file.tell() % ALIGNMENT))
             self._written[digest] = Blob(
                 pack=self._key,
-                offset=self._file.tell(),
+                offset=file.tell(),
                 size=array.nbytes,
                 dtype=array.dtype.str,
                 digest=digest,
             )
-            self._file.write(array.data)
+            file.write(array.data)
+            if file.tell() > PACK_BYTES:
+                self.store()
         return self._written[digest]
 
     def add_bytes(self, content: bytes) -> Blob:
         return self.add_array(np.frombuffer(content, np.uint8))
 
     def add_table(self, table: pl.DataFrame) -> Blob:
-        # At the oldest level equal tables give equal bytes, and so equal digests.
-        buffer = io.BytesIO()
-        table.rechunk().write_ipc(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
-        return self.add_bytes(buffer.getvalue())
+        if not (self._last_table and self._last_table[0] is table):
+            # Gathered afresh and at the oldest level, equal tables give equal bytes and digests.
+            buffer, level = io.BytesIO(), pl.CompatLevel.oldest()
+            table[np.arange(len(table))].rechunk().write_ipc(
+                buffer, compression="lz4", compat_level=level
+            )
+            self._last_table = table, self.add_bytes(buffer.getvalue())
+        return self._last_table[1]
+
+    def _start(self) -> IO[bytes]:
+        self._key = f"packs/{uuid.uuid4().hex}"  # so that a stale attempt overwrites nothing
+        self._path = self._draft.enter_context(scratch_file())
+        self._file = self._draft.enter_context(self._path.open("wb"))
+        return self._file
+
+    def store(self) -> None:
+        if self._file:
+            self._file.close()
+            self._files.put(self._key, self._path)
+        self.close()
+
+    def close(self) -> None:
+        self._file = None
+        self._draft.close()
 
 
 @contextmanager
 def writing_pack(files: Files) -> Iterator[Pack]:
-    key = f"packs/{uuid.uuid4().hex}"  # so that a stale attempt at the same work overwrites nothing
-    with tempfile.NamedTemporaryFile(prefix="blockmotif-") as file:
-        pack = Pack(key, file)
+    with closing(Pack(files)) as pack:
         yield pack
-        file.flush()
-        if pack._written:
-            files.put(key, Path(file.name))
+        pack.store()
 
 
 class Packs:
     """Reads blobs. The last few stay at hand, since a job comes back to the same ones."""
 
-    def __init__(self, files: Files) -> None:
-        mapped = lru_cache(4)(lambda key: np.asarray(np.memmap(files.path(key), mode="r")))
+    def __init__(self, files: Files, elsewhere: Mapping[str, Files] | None = None) -> None:
+        @lru_cache(4)
+        def mapped(key: str) -> Array:
+            return np.asarray(np.memmap((elsewhere or {}).get(key, files).path(key), mode="r"))
+
         self._mapped = mapped
         self._decoded = lru_cache(2)(
             lambda key, start, size: pl.read_ipc(mapped(key)[start : start + size].tobytes())

@@ -64,7 +64,9 @@ def is_archive(path: Path, name: str) -> Format | None:
 def zip_listing(path: Path) -> list[tuple[str, int]]:
     """Each member's name and size. A folder's name ends in a slash."""
     with reading("zip"), zipfile.ZipFile(path) as archive:
-        return [(member.filename.replace("\\", "/"), member.file_size) for member in archive.infolist()]
+        return [
+            (member.filename.replace("\\", "/"), member.file_size) for member in archive.infolist()
+        ]
 
 
 def zip_members(path: Path, indices: Sequence[int] = ()) -> Iterator[tuple[str, Opener]]:

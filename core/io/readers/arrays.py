@@ -94,7 +94,9 @@ def _matrix(array: Any) -> Any:
     if array.ndim == 1:
         refuse_triangles(1, len(array))
     if array.ndim != 2 or not array.size + hasattr(array, "nnz"):
-        raise InputError(f"Its array has the shape {array.shape}. Save a matrix, or a stack of them.")
+        raise InputError(
+            f"Its array has the shape {array.shape}. Save a matrix, or a stack of them."
+        )
     return array
 
 

@@ -72,7 +72,8 @@ def graphs_of(graph: Attributed, kind: str, options: DatasetOptions) -> Iterator
             raw.weight_name, raw.read_as = names[weight], f"{kind}, weights in {names[weight]!r}"
         elif wanted is None and names:
             raw.notes.append(
-                f"Every edge weighs 1. To weigh by one of {quote_some(names)}, set `columns.weight`."
+                f"Every edge weighs 1. To weigh by one of {quote_some(names)}, "
+                "set `columns.weight`."
             )
         return table.finished(raw, rows, [weight])
 

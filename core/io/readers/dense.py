@@ -33,7 +33,9 @@ def plain_matrix(text: bytes, options: DatasetOptions) -> MatrixTable | None:
         lines = lines[1:]
     elif len(lines) != width:
         return None
-    elif first.split(separator, 2)[1] == lines[1].partition(separator)[0] and _may_name(first, separator):
+    elif first.split(separator, 2)[1] == lines[1].partition(separator)[0] and _may_name(
+        first, separator
+    ):
         corner, *names = (cell.strip('"') for cell in first.decode().split(separator.decode()))
         parted = [line.partition(separator) for line in lines[1:]]
         rows = columns = tuple(names)
@@ -68,7 +70,9 @@ def plain_matrix(text: bytes, options: DatasetOptions) -> MatrixTable | None:
 @lru_cache(1)
 def _header(line: bytes, separator: bytes) -> Names | None:
     names = tuple(cell.strip('"') for cell in line.decode().split(separator.decode()))
-    return names if all(is_word(n.strip()) for n in names) and not names_ends_plainly(names) else None
+    return (
+        names if all(is_word(n.strip()) for n in names) and not names_ends_plainly(names) else None
+    )
 
 
 def _may_name(line: bytes, separator: bytes) -> bool:

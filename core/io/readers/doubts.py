@@ -26,7 +26,10 @@ def doubt_guessed_ends(grid: Grid, ends: tuple[int, int], header: bool, ids: pl.
             and grid.holds_words(after)
             and (sources | targets) & {*grid.sample(after)}
         ):
-            raise InputError(f"Its column {after} names nodes too. Name the two ends in `columns`.", {"columns": [{"source": ends[0], "target": end} for end in (after, ends[1])]})
+            raise InputError(
+                f"Its column {after} names nodes too. Name the two ends in `columns`.",
+                {"columns": [{"source": ends[0], "target": end} for end in (after, ends[1])]},
+            )
         is_keyed = grid.rest.to_series(ends[0]).n_unique() == len(grid.rest)
         has_places = grid.holds_words(ends[0]) and all(is_number(t) and "." in t for t in targets)
         if is_keyed and (has_places or (header and grid.holds_words(ends[1]))):

@@ -63,7 +63,9 @@ def read_edge_list(grid: Grid, options: DatasetOptions) -> Iterator[RawGraph]:
         nodes = ids
         if options.where:
             named = (as_ids(Rows(rows.named).of(end).unique()) for end in (sources, targets))
-            nodes = pl.concat([ids, pl.concat(named).drop_nulls().sort()]).unique(maintain_order=True)
+            nodes = pl.concat([ids, pl.concat(named).drop_nulls().sort()]).unique(
+                maintain_order=True
+            )
         graph = RawGraph(
             nodes=nodes.to_frame("id"),
             spare_nodes=len(nodes) - len(ids),
@@ -87,7 +89,11 @@ def _has_header(grid: Grid, options: DatasetOptions) -> bool:
     if (told := grid.has_header or options.header) is not None:
         return told
     wanted = options.columns.model_dump().values() if options.columns else []
-    named = {name.lower() for name in [*wanted, *options.where, *(options.split_by or [])] if isinstance(name, str)}
+    named = {
+        name.lower()
+        for name in [*wanted, *options.where, *(options.split_by or [])]
+        if isinstance(name, str)
+    }
     if any(is_word(cell) and cell.lower() in named for cell in grid.top):
         return True
     positions = [str(index) for index in range(grid.width)]
@@ -115,7 +121,9 @@ def _shape(name: str) -> str:
     return "a" if len(name) == 1 else re.sub(r"\d+$", "0", name)
 
 
-def _find_ends(grid: Grid, names: Sequence[str], wanted: Columns, chosen: set[int]) -> tuple[int, int]:
+def _find_ends(
+    grid: Grid, names: Sequence[str], wanted: Columns, chosen: set[int]
+) -> tuple[int, int]:
     usual = end_columns(names)
     is_guess = not usual and wanted.source is None and 0 not in chosen
     first = int(is_guess and _has_row_numbers(grid, names))
@@ -185,7 +193,9 @@ def _find_weight(
     return choices[0] if choices else None
 
 
-def _declared_direction(grid: Grid, names: Sequence[str], ends: tuple[int, int], rows: Rows) -> bool | None:
+def _declared_direction(
+    grid: Grid, names: Sequence[str], ends: tuple[int, int], rows: Rows
+) -> bool | None:
     """KONECT declares it in the first comment, Gephi in a column, and others by pre and post."""
     if grid.comments and (konect := re.match(r"%\s*(sym|asym|bip) \w+\s*$", grid.comments[0])):
         if konect[1] == "bip":

@@ -17,7 +17,10 @@ _DIVIDES = (
     "(subj(ect)?|participant|sub|session|ses|animal|graph|dataset|scan|visit|run|timepoint|wave"
     "|condition|specimen|sample)(id|name)?|(edge|synapse|connection|link)?(type|kind)"
 )
-_PLACES = r"(roi|neuropil|region|compartment|side|nttype|label|notes?|comments?|key)|(pre|post)?(pt|position|pos)*[xyz](pre|post)?"
+_PLACES = (
+    "roi|neuropil|region|compartment|side|nttype|label|notes?|comments?|key"
+    "|(pre|post)?(pt|position|pos)*[xyz](pre|post)?"
+)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,9 @@ def _long_cohort(
 ) -> Iterator[RawGraph] | None:
     """A wide table may hold more graphs than memory does, so a large one is read in pieces."""
     if kind != "workbook" and path.stat().st_size > tables.PIECE_BYTES:
-        pieces = (each.without_blank_rows() for each in tables.read_pieces(path, kind, options, limits))
+        pieces = (
+            each.without_blank_rows() for each in tables.read_pieces(path, kind, options, limits)
+        )
         with suppress(InputError, StopIteration):  # reading it whole will say what is wrong
             if pairs := find_pairs(first := next(pieces), options):
                 return read_wide(chain([first], pieces), pairs, options)

@@ -76,9 +76,12 @@ def _cells(name: str, cells: Any) -> Iterator[tuple[str, Any]]:
             yield from _fields(name, np.array(flat))
         elif all(np.ndim(cell) == 0 or not np.size(cell) for cell in flat):
             yield name, np.array([str(cell) if np.size(cell) else "" for cell in flat])
-        elif len({np.shape(cell) for cell in flat}) == 1 and np.ndim(flat[0]) == 1:
-            if all(isinstance(text, str) for cell in flat for text in cell):
-                yield name, np.array([list(cell) for cell in flat])  # each subject's own names
+        elif all(map(_is_names, flat)) and len(set(map(len, flat))) == 1:
+            yield name, np.array([list(cell) for cell in flat])  # each subject's own
+
+
+def _is_names(cell: Any) -> bool:
+    return np.ndim(cell) == 1 and all(isinstance(text, str) for text in cell)
 
 
 def _as_struct(value: Any) -> dict[str, Any] | None:

@@ -39,7 +39,9 @@ def graph_of_matrix(
             "names must be square. Export a square one, or a CSV file with row and column names."
         )
     require_size(limits, nodes=max(matrix.shape))
-    nodes, node_of_column = _named_nodes(*names) if names else (numbered_nodes(matrix.shape[0]), None)
+    nodes, node_of_column = (
+        _named_nodes(*names) if names else (numbered_nodes(matrix.shape[0]), None)
+    )
     ids: Any = "listed" if names else "positions"
     if node_of_column is None and not options.directed and (half := _half(matrix, options)):
         loops = int(np.count_nonzero(matrix.diagonal()))

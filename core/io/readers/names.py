@@ -36,7 +36,11 @@ _LABELS = (
     r"(node|roi|region|cell|area|parcel)?_?(label|name|type|class)s?|regions?|rois?|hemi(sphere)?"
     "|side|blocks?|groups?|community|network|structure|module|cluster"
 )
-_SUBJECTS = ["participantid", "(participant|subject|subj|sub|animal)s?(ids?|list|names?)?", "e?ids?"]
+_SUBJECTS = [
+    "participantid",
+    "(participant|subject|subj|sub|animal)s?(ids?|list|names?)?",
+    "e?ids?",
+]
 _SESSIONS = ["ses|sessionid", "(session|visit|timepoint|wave)s?(id)?"]
 _MARGINS = {"total", "totals", "grandtotal", "rowtotal", "columntotal", "rowsum", "colsum", "all"}
 _MARGINS |= {"sum", "mean", "average"}
@@ -107,6 +111,12 @@ def is_id_name(name: str) -> bool:
     return bool(_matching(_IDS, [name]))
 
 
+def is_number_name(name: str) -> bool:
+    """Whether a column of 1 to n under this name would be ids, and not ranks or sizes."""
+    numbers = f"(?:{_THING}|atlas|matrix)?(?:{_THING}|number|num|no|nr|code|value)"
+    return is_id_name(name) or bool(_matching("|".join([numbers, *_SUBJECTS]), [name]))
+
+
 def is_label_name(name: str) -> bool:
     return bool(_matching(_LABELS, [name]))
 
@@ -128,7 +138,10 @@ def find_column(wanted: str | int, names: Sequence[str], option: str) -> int:
     if re.fullmatch("[0-9]{1,7}", str(wanted)) and int(wanted) < len(names):
         return int(wanted)
     choices = quote_some(names, 20) if any(names) else f"the positions 0 to {len(names) - 1}"
-    raise InputError(f"There is no column {wanted!r} for `{option}`; choose from {choices}.", {option: [n for n in names if n][:200]} if option != "where" else None)
+    raise InputError(
+        f"There is no column {wanted!r} for `{option}`; choose from {choices}.",
+        {option: [n for n in names if n][:200]} if option != "where" else None,
+    )
 
 
 def plain_names(names: Sequence[str]) -> list[str]:

@@ -33,7 +33,9 @@ def read_grid(
     raise InputError(f"It is {kind}, not a table. Export it as CSV, TSV, xlsx or Parquet.")
 
 
-def read_pieces(path: Path, kind: Format, options: DatasetOptions, limits: Limits) -> Iterator[Grid]:
+def read_pieces(
+    path: Path, kind: Format, options: DatasetOptions, limits: Limits
+) -> Iterator[Grid]:
     """A table of text or Parquet as several, each below its first row. The first is short."""
     if kind == "Parquet":
         start, rows = 0, 10

@@ -67,8 +67,12 @@ def subjects_beside(variables: Variables, graph: str, count: int, nodes: int) ->
         for name, (values, _) in _own_labels(variables, graph).items()
         if values.shape == (count,) and (count != nodes or _names_subjects(name))
     }
-    table = pl.DataFrame(dict(zip(plain_names([*lists]), as_labels([*lists.values()]), strict=True)))
-    texts = [n for n, values in lists.items() if values.dtype == pl.String and values.is_unique().all()]
+    table = pl.DataFrame(
+        dict(zip(plain_names([*lists]), as_labels([*lists.values()]), strict=True))
+    )
+    texts = [
+        n for n, values in lists.items() if values.dtype == pl.String and values.is_unique().all()
+    ]
     if len(texts) == 1 and not subject_column(tuple(lists)):
         return table.with_columns(participant_id=as_ids(lists[texts[0]]))
     return table
@@ -78,7 +82,9 @@ def _names_subjects(variable: str) -> bool:
     return bool(re.search("sub|participant|scan|file", variable.rpartition(".")[2].lower()))
 
 
-def names_beside(variables: Variables, graph: str, count: int, options: DatasetOptions) -> str | None:
+def names_beside(
+    variables: Variables, graph: str, count: int, options: DatasetOptions
+) -> str | None:
     """The variable with a distinct name for each node, or with a row of them for each layer."""
     if options.node_names is False:
         return None

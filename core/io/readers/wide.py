@@ -126,7 +126,9 @@ def read_wide(pieces: Iterable[Grid], pairs: Pairs, options: DatasetOptions) -> 
     if last is None:
         raise InputError("It holds names but no weights. Check that the export finished.")
     if empty:
-        last.notes.append(f"{len(empty):,} row(s) without weights, from line {empty[0]}, were skipped.")
+        last.notes.append(
+            f"{len(empty):,} row(s) without weights, from line {empty[0]}, were skipped."
+        )
     yield last
 
 

@@ -1,7 +1,10 @@
+import csv
 import gc
 import gzip
 import io
 import tarfile
+import zipfile
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -230,11 +233,21 @@ def test_generated_graphs_are_stored_and_an_export_reads_back(read, directed, si
     assert again.dataset.directed == directed
     for index, graph in enumerate(again.dataset.graphs):
         assert again.edges(index) == stored.edges(index) and graph.edge_count == 2
-        assert again.nodes(index).equals(make(index).nodes)
+        assert again.nodes(index).sort("id").equals(make(index).nodes.sort("id"))
         assert (graph.attributes, "/" in graph.name) == ({"group": str(index)}, False)
 
 
-def test_an_export_holds_no_formulas(read):
-    exported = read("=A1,-7\n-7,-f(1)\n").dataset
-    again = read({"all.zip": b"".join(export_dataset(exported))})
-    assert again.edges() == {("'=A1", "-7"): 1, ("'-f(1)", "-7"): 1}
+def test_an_export_holds_no_formulas_and_reads_back_as_it_was(read):
+    ids = ["=A1", "-7", "-f(1)", "+1+1", "@x", "'@x", "''=y", "it's", "-1+1"]
+    edges = "source,target\n" + "".join(f"{a},{b}\n" for a, b in pairwise(ids))
+    nodes = "id,=side\n" + "".join(f"{a},{b}\n" for a, b in zip(ids, reversed(ids), strict=True))
+    first = read({"+g.csv": edges}, nodes, "graph,@group\n+g,+1\n")
+    download = b"".join(export_dataset(first.dataset))
+    with zipfile.ZipFile(io.BytesIO(download)) as archive:
+        rows = [csv.reader(archive.read(name).decode().splitlines()) for name in archive.namelist()]
+    cells = {cell for table in rows for row in table for cell in row}
+    assert {cell for cell in cells if cell[0] in "=+-@"} == {"-7"}
+    again = read({"all.zip": download})
+    assert set(again.labels("=side")) == set(ids)
+    assert (again.edges(), again.labels("=side")) == (first.edges(), first.labels("=side"))
+    assert (again.graph.name, again.graph.attributes) == ("+g", {"@group": "+1"})

@@ -93,7 +93,7 @@ def test_join_on_looks_up_an_attribute_in_an_atlas(read):
 
 def test_a_node_table_adds_to_a_file_s_own_attributes(read):
     found = read(network([5, 6]), "id,side\nextra,L\nn1,R\nn0,L\n")
-    assert found.nodes().rows() == [("extra", "L", None), ("n1", "R", "6"), ("n0", "L", "5")]
+    assert found.nodes().rows() == [("n0", "L", "5"), ("n1", "R", "6"), ("extra", "L", None)]
     assert found.edges() == {("n0", "n1"): 1}
 
 
@@ -106,9 +106,9 @@ def test_a_node_table_adds_to_a_file_s_own_attributes(read):
         (EDGES, table() + "1,R\n", "Lines 3 and 7 give the node '1' two values of 'side'"),
         (EDGES + "4,77\n", table(), "graph.csv.*lacks the nodes '77'"),
         (EDGES, "id,side\n0,L\n1,L\n2,R\n3,R\n", "shifted by one"),
-        (EDGES, table("x{0},{0}", "name,number\n"), "'number'.*`node_id`"),
-        (EDGES, table("{i},{0},{1}", ",cell,side\n"), "row numbers or 'cell'.*`node_id`"),
-        (EDGES, table(header=""), "Line 1 looks like data.*`node_columns`"),
+        (EDGES, table("x{0},{0}", "name,size\n"), "'size'.*`node_id`"),
+        (EDGES, table("{i},{0},{1}", ",cell,side\n"), "row numbers or column 'cell'.*`node_id`"),
+        (EDGES, table("n{0},{1}", header=""), "Line 1 looks like data.*`node_columns`"),
         (EDGES, table() + ",L\n", "Line 7 has no id"),
         (EDGES, "id,side\n", "no rows"),
         (EDGES, "graph,id,side\nother,1,L\n", "does not name it"),

@@ -61,8 +61,10 @@ ORDINARY = {
 
 @pytest.mark.parametrize("variation", ORDINARY)
 def test_ordinary_files_read_like_a_clean_one(read, variation):
+    states_direction = variation in ("neuprint", "flywire")
     found = read(ORDINARY[variation])
-    assert (found.edges(), found.dataset.directed) == (EDGES, False)
+    expected = {(str(a), str(b)): weight for a, b, weight in ROWS} if states_direction else EDGES
+    assert (found.edges(), found.dataset.directed) == (expected, states_direction)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,6 @@ def test_accents_spaces_and_grouped_digits_have_one_reading(read):
     [
         ("head,tail\na,b\nb,c\n", "`header`"),
         ("pre,post,size\na,b,9\n", "`columns.weight`"),
-        ("pre,post,type\na,b,gap\na,b,chemical\n", "`where`"),
     ],
 )
 def test_what_was_assumed_is_noted(read, text, option):
@@ -131,7 +132,7 @@ def test_options_choose_columns_and_rows(read):
     )
     assert found.edges() == {("c", "b"): 20, ("d", "c"): 30}
     assert found.graph.nodes == 4
-    assert set(read(text, columns={"weight": False}).edges().values()) == {1}
+    assert set(read(text, columns={"weight": False}, split_by=False).edges().values()) == {1}
 
 
 AMBIGUOUS = [

@@ -6,7 +6,7 @@ from blockmotif.schema.errors import InputError
 
 NAMES = ["1 a", "b-2", "u", "v", "NA"]
 MATRIX = np.array(
-    [[0, 2, 0.5, 0, 0], [2, 0, 0, 3, 0], [0.5, 0, 0, -1, 0], [0, 3, -1, 0, 0], [0, 0, 0, 0, 0]]
+    [[0, 2, 0.5, 0, 0], [2, 0, 0, 3, 0], [0.5, 0, 0, -4, 0], [0, 3, -4, 0, 0], [0, 0, 0, 0, 0]]
 )
 
 
@@ -107,8 +107,8 @@ def test_small_matrices_read_when_asked(read):
     [
         (text(MATRIX[:4]), "4 rows of 5 numbers.*square"),
         (text()[:-5], "Line 5 has 3 cells"),
-        (text().replace("-1", "NaN", 1), "Line 3, column 4.*`missing_weight`"),
-        (text().replace("-1", "x", 1), "Line 3, column 4.*'x' is not a number"),
+        (text().replace("-4", "NaN", 1), "Line 3, column 4.*`missing_weight`"),
+        (text().replace("-4", "x", 1), "Line 3, column 4.*'x' is not a number"),
         (csv(list("aabcd"), list("aabcd")), "Several rows are called 'a'"),
         (csv(list("abcde"), list("abcdf")), "row 'e' is called 'f'"),
         (csv(NAMES, NAMES) + "Total,1,1,1,1,1\n", "'Total'"),

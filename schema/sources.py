@@ -1,32 +1,58 @@
-"""Turn what a user holds in Python into files that the service reads.
+"""Turn what a user holds in Python into files that can be read as a dataset.
 
 Each library is imported only once one of its objects has arrived.
 """
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from blockmotif.schema.errors import InputError
+from blockmotif.schema.folders import find_files
 
 _ID_COLUMN = re.compile(r".*(id|node|vertex|graph|subject|participant)", re.IGNORECASE)
 _NAMELESS_INDEX = "__index_level_0__"  # as pandas has it in Parquet
 _WIDEST_EDGE_LIST = 4
 
 
-def named_graphs(graphs: Any) -> list[tuple[str | None, Any]]:
+def upload_files(
+    graphs: Any, nodes: Any, subjects: Any, scratch: Path, patterns: Sequence[str] | None
+) -> list[tuple[str, str, Path]]:
+    """Each file's field, name and path. Objects that are not files yet are written to `scratch`."""
+    given = _named_graphs(graphs)
+    study = find_files(
+        [Path(graph) for name, graph in given if name is None and _is_path(graph)],
+        _table_file(nodes, scratch / "nodes", [graph for _, graph in given]),
+        _table_file(subjects, scratch / "subjects"),
+        patterns,
+    )
+    files = [("graphs", study.name_of(path), path) for path in study.graphs]
+    for number, (name, graph) in enumerate(given, 1):
+        if name is not None or not _is_path(graph):
+            path = _graph_file(graph, scratch / f"graph-{number}")
+            files.append(("graphs", path.name if name is None else name + _extensions(path), path))
+    return files + [
+        (k, path.name, path) for k in ("nodes", "subjects") if (path := getattr(study, k))
+    ]
+
+
+def _extensions(path: Path) -> str:
+    return "".join(path.suffixes[-2:]) if path.suffix.lower() == ".gz" else path.suffix
+
+
+def _named_graphs(graphs: Any) -> list[tuple[str | None, Any]]:
     """Each graph, with the name that the user gave it, if any."""
     if isinstance(graphs, Mapping) and _library(graphs) != "scipy":
         return [(str(name), graph) for name, graph in graphs.items()]
-    if is_path(graphs) or _library(graphs) in _WRITERS:
+    if _is_path(graphs) or _library(graphs) in _WRITERS:
         return [(None, graphs)]
     return [(None, graph) for graph in graphs]
 
 
-def graph_file(graph: Any, stem: Path) -> Path:
-    if is_path(graph):
+def _graph_file(graph: Any, stem: Path) -> Path:
+    if _is_path(graph):
         return Path(graph)
     if _library(graph) not in _WRITERS:
         raise InputError(
@@ -36,9 +62,9 @@ def graph_file(graph: Any, stem: Path) -> Path:
     return _WRITERS[_library(graph)](graph, stem)
 
 
-def table_file(table: Any, stem: Path, graphs: Iterable[Any] = ()) -> Path | None:
+def _table_file(table: Any, stem: Path, graphs: Iterable[Any] = ()) -> Path | None:
     """A path, a data frame, a mapping of columns or from ids to labels, or a list of labels."""
-    if table is None or is_path(table):
+    if table is None or _is_path(table):
         return None if table is None else Path(table)
     if _library(table) == "pandas" and hasattr(table, "iloc"):
         return _write_pandas_table(table, stem)
@@ -64,7 +90,7 @@ def _require_plain_order(graphs: Iterable[Any]) -> None:
             )
 
 
-def is_path(source: object) -> bool:
+def _is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
@@ -119,8 +145,8 @@ def _write_pandas_table(table: Any, stem: Path) -> Path:
         if any(_ID_COLUMN.fullmatch(str(name)) for name in table.columns):
             index_name = None
         elif table.iloc[:, 0].is_unique:
-            # Given row numbers, the service takes them or the first column, as the graph's ids fit.
-            counts_rows = stem.name == "nodes" and list(table.index) == list(range(len(table)))
+            # Given row numbers, the reader takes them or the first column, as the graph's ids fit.
+            counts_rows = stem.name == "nodes" and set(table.index) == set(range(len(table)))
             index_name = _NAMELESS_INDEX if counts_rows else None
     return _write_columns(_columns(table, index_name), stem)
 

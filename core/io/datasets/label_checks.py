@@ -1,0 +1,91 @@
+"""The labels of a whole dataset: none too long, and none in two spellings unasked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+
+from blockmotif.core.io.datasets.storage import Pack, Packs, StoredGraph
+from blockmotif.core.io.readers.values import spelling_key
+from blockmotif.schema.datasets import DatasetOptions
+from blockmotif.schema.errors import InputError, LimitError, quote_some
+from blockmotif.schema.limits import Limits
+
+Respellings = dict[str, dict[str, str]]
+"""For each attribute, the commonest spelling of each rarer one."""
+
+
+def settle_labels(
+    graphs: Sequence[StoredGraph], options: DatasetOptions, limits: Limits, packs: Packs, pack: Pack
+) -> None:
+    values = defaultdict(list)
+    for graph in graphs:
+        for name, value in graph.attributes.items():
+            values[name].append(value)
+    _require_short(pl.Series("graph", [graph.name for graph in graphs]), limits)
+    columns = (_require_short(pl.Series(name, each), limits) for name, each in values.items())
+    for name, spelt in _respellings(columns, options, "graph").items():
+        for graph in graphs:
+            if graph.attributes.get(name) in spelt:
+                graph.attributes = graph.attributes | {name: spelt[graph.attributes[name]]}
+    tables = {graph.nodes.digest: graph for graph in graphs}
+
+    def labels() -> Iterator[pl.Series]:
+        for graph in tables.values():
+            ids, *others = (_require_short(column, limits) for column in packs.table(graph.nodes))
+            # Where one table gives every node a name of its own, CM and cm are two regions.
+            yield from (c for c in others if len(tables) > 1 or c.n_unique() < len(c))
+            if graph.ids == "ends" and graph.nodes == graph.own_nodes:
+                yield ids.filter(ids.str.contains(r"\pL")).alias("")
+
+    if respelt := _respellings(labels(), options, "node"):
+        blobs = {}
+        for digest, graph in tables.items():
+            table = packs.table(graph.nodes)
+            changed = (
+                table[n].replace(spelt) for n, spelt in respelt.items() if n in table.columns
+            )
+            blobs[digest] = pack.add_table(table.with_columns(changed))
+        for graph in graphs:
+            graph.nodes = blobs[graph.nodes.digest]
+
+
+def _require_short(labels: pl.Series, limits: Limits) -> pl.Series:
+    most = limits.max_label_length
+    long = (
+        [labels.name] if len(labels.name) > most else labels.filter(labels.str.len_chars() > most)
+    )
+    if len(long):
+        raise LimitError(
+            f"In {labels.name[:40]!r}, the label {long[0][:40]!r}... has {len(long[0]):,} "
+            f"characters, and the limit is {most:,}. Shorten it or remove its column, or ask the "
+            "operator to raise max_label_length."
+        )
+    return labels
+
+
+def _respellings(columns: Iterable[pl.Series], options: DatasetOptions, of: str) -> Respellings:
+    """A column without a name holds the ids of edge lists, which cannot be merged any more."""
+    counts = [
+        column.rename("value").drop_nulls().value_counts().with_columns(name=pl.lit(column.name))
+        for column in columns
+        if options.spellings != "keep" and column.str.contains(r"\pL").any()
+    ]
+    if not counts:
+        return {}
+    totals = pl.concat(counts).group_by("name", "value").agg(pl.col("count").sum())
+    ranked = totals.sort("name", "count", "value", descending=[False, True, False])
+    groups = ranked.group_by("name", key=spelling_key(pl.col("value")), maintain_order=True)
+    clashes = groups.agg("value").filter(pl.col("value").list.len() > 1)
+    respelt: Respellings = defaultdict(dict)
+    for name, _, (usual, *others) in clashes.iter_rows():
+        if options.spellings is None or not name:
+            what = f"{of} attribute {name!r} has" if name else "edges end at"
+            merge = ' to "merge" if they are one, or' if name else ""
+            raise InputError(
+                f"The {what} {quote_some([usual, *others])}, which differ only in spelling. "
+                f'Spell them alike, or set `spellings`{merge} to "keep" if they differ.',
+                {"spellings": ["merge", "keep"][not name :]},
+            )
+        respelt[name] |= dict.fromkeys(others, usual)
+    return respelt
