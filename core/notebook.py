@@ -93,7 +93,7 @@ def _with_ids(
 ) -> tuple[dict[str, Any], dict[str, Dataset]]:
     datasets = dict(_MADE)
 
-    def register(dataset: Any) -> str:
+    def register(dataset: Dataset | _DatasetId) -> str:
         if isinstance(dataset, _DatasetId):
             return str(dataset)
         datasets[dataset.digest[:12]] = dataset
