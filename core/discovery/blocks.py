@@ -17,7 +17,7 @@ from blockmotif.core.discovery.state import State
 _FIRST_BLOCKS = 64  # a few large blocks may explain nothing where many small ones do
 _SWEEPS, _MOST_ROUNDS = 4, 12
 _INSIDE_EVERY = 3  # rounds, and so many without a gain end the search
-_GAIN = 1e-4  # nats for each edge
+_GAIN, _SETBACK = 1e-4, 1e-3  # nats an edge: what counts as progress, and what undoes a round
 
 
 @dataclass(frozen=True)
@@ -39,22 +39,26 @@ class BlockSearch:
         return min(apart, tied, key=lambda state: state.description_length)
 
     def improve(self, state: State) -> State:
-        shortest, last_gain = np.inf, 0
+        shortest, last_gain, edges = np.inf, 0, state.network.count.sum()
         for turn in range(_MOST_ROUNDS):
             self.progress(turn / _MOST_ROUNDS)
             # Tied copies have different neighbours, so they would be halved in different ways.
             inside = turn % _INSIDE_EVERY == _INSIDE_EVERY - 1 and not state.network.tied
-            state = settle(self._merge(self._split(state, inside)), _SWEEPS, self.rng)
-            if state.length < shortest - _GAIN * len(state.network.count):
-                shortest, last_gain = state.length, turn
+            trial = settle(self._merge(self._split(state, inside)), _SWEEPS, self.rng)
+            if trial.length < shortest + _SETBACK * edges:
+                state = trial
+            if trial.length < shortest - _GAIN * edges:
+                shortest, last_gain = trial.length, turn
             if turn - last_gain == _INSIDE_EVERY:
                 break
         return state
 
     def _grow(self, state: State) -> State:
-        affordable = np.sqrt(state.network.count.sum()) / 2 / len(state)
-        wanted = max(min(_FIRST_BLOCKS / len(state), affordable, self.most), self.fewest, 2)
-        for _ in range(int(np.log2(wanted))):
+        affordable = np.sqrt(state.network.count.sum()) / 2
+        wanted = min(min(_FIRST_BLOCKS, affordable) / len(state), 2 * self.most)
+        for _ in range(int(np.log2(max(wanted, 2)))):
+            state = self._split(state, inside=True)
+        while np.bincount(state.family).min() < self.fewest:
             state = self._split(state, inside=True)
         return state
 

@@ -26,7 +26,7 @@ class Cells:
         twice = 1 + np.eye(blocks) * (not network.directed)
         edges = state.cells[:, 0].clip(0) / twice
         pairs = (sizes @ sizes.T - np.diag(state.sizes)) / twice
-        total = state.totals.sum(axis=1)
+        total = state.totals
         squares = sum_by(state.block, network.degree * (network.degree - 1), blocks)
         spread = (squares / np.maximum(total, 1) ** 2 - 1 / state.sizes[:, None]).clip(0)
         effect = 1 + edges * twice * np.add.outer(spread[:, 0], spread[:, -1])

@@ -38,9 +38,9 @@ def log_partitions(total: Floats, parts: Any) -> Floats:
 
 
 def block_length(totals: Floats, sizes: Any) -> Floats:
-    """What depends on a block's size and its degree totals, which are by side and direction."""
-    stubs = log_factorial(totals).sum(axis=(-2, -1))
-    histograms = log_partitions(totals.sum(axis=-2), sizes[..., None]).sum(axis=-1)
+    """What depends on a block's size and its degree totals, which are by direction."""
+    stubs = log_factorial(totals).sum(axis=-1)
+    histograms = log_partitions(totals, sizes[..., None]).sum(axis=-1)
     # The orders of the nodes, once for each direction, less once in the prior on partitions.
     return np.asarray(stubs + histograms + (totals.shape[-1] - 1) * log_factorial(sizes))
 
@@ -66,14 +66,5 @@ def fixed_length(network: Network) -> float:
     """What no choice of blocks changes. Groups are known, so they cost nothing to state."""
     length = log_factorial(len(network)) + np.log(len(network))
     length += log_factorial(network.count).sum() - log_factorial(network.degree).sum()
-    if not network.tied:
-        return float(length - _entropy(np.bincount(network.group)))
-    ends = network.group[network.source] * network.groups + network.group[network.target]
-    between = np.bincount(ends, network.count, network.groups**2).reshape(network.groups, -1)
-    between = between if network.directed else (between + between.T) / 2
-    inside = np.eye(network.groups, dtype=bool)
-    return float(length + _entropy(between[inside]) + _entropy(between[~inside]))
-
-
-def _entropy(counts: Any) -> float:
-    return float(xlogy(counts.sum(), counts.sum()) - xlogy(counts, counts).sum())
+    sizes = np.bincount(network.group - network.side)
+    return float(length + xlogy(sizes, sizes / len(network)).sum())

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from blockmotif.core.arrays import Floats, Ints
-from blockmotif.core.discovery.moves import in_chunks, log_likelihoods
+from blockmotif.core.discovery.moves import in_chunks, log_likelihoods, side_costs
 from blockmotif.core.discovery.state import State
 
 _SWEEPS = 6
@@ -30,13 +30,15 @@ def _likeliest(state: State, nodes: Ints) -> tuple[Ints, Floats]:
     best, own = np.empty(len(state.block), np.int64), np.empty(len(state.block))
     for some in in_chunks(nodes, len(state)):
         profiles, rows = state.network.profiles(state.block, len(state), some), np.arange(len(some))
-        scores = log_likelihoods(state, some, profiles) + by_block
+        scores = (
+            log_likelihoods(state, some, profiles) - side_costs(state, some, profiles) + by_block
+        )
         scores += state.network.degree[some] @ by_degree
         block, entries = state.block[some], np.diff(profiles.indptr)
         cells = state.cells.take((block * profiles.shape[1]).repeat(entries) + profiles.indices)
         mine = profiles.data * np.log1p(-np.minimum(profiles.data, cells) / (cells + 0.5))
-        degree, totals = state.network.degree[some], state.totals[block, state.network.side[some]]
-        spare = 0.5 * len(state) / state.network.sides
+        degree, totals = state.network.degree[some], state.totals[block]
+        spare = 0.5 * len(state) * state.network.channels
         scores[rows, block] += np.bincount(rows.repeat(entries), mine, len(some))
         scores[rows, block] -= (degree * np.log1p(-degree / (totals + spare))).sum(axis=1)
         best[some], own[some] = scores.argmax(axis=1), softmax(scores, axis=1)[rows, block]
@@ -46,7 +48,7 @@ def _likeliest(state: State, nodes: Ints) -> tuple[Ints, Floats]:
 def _log_prior(state: State) -> tuple[Floats, Floats]:
     """Each block's slopes in degree and its intercept, if degrees in it are negative binomial."""
     network = state.network
-    mean = (state.totals.sum(axis=1) + 0.5) / state.sizes[:, None]
+    mean = (state.totals + 0.5) / state.sizes[:, None]
     expected = mean[state.block]
     excess = ((network.degree - expected) ** 2 - expected).sum() / (expected**2).sum()
     shape = 1 / max(excess, 1e-6)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.arrays import Floats, Ints, ratio
 from blockmotif.core.discovery.length import block_length, count_length, log_choose, log_factorial
 from blockmotif.core.discovery.state import State
 
@@ -62,6 +62,9 @@ def _costs(state: State, a: Ints, b: Ints) -> Floats:
     counts = count_length(state.network, len(state)) - _in_proportion(state, a, b)
     counts -= count_length(state.network, max(len(state) - 1, 1))
     likelihood = saved.sum(axis=(1, 2)) + inside.sum(axis=1)
+    if state.sides:
+        weight = ratio(state.totals[a], state.totals[a] + state.totals[b])
+        likelihood -= state.sides.merging(cells, a, b, weight)
     return np.asarray(joint - own[a] - own[b] - degrees - likelihood - counts)
 
 

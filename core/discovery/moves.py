@@ -41,23 +41,21 @@ def in_chunks(nodes: Ints, blocks: int) -> Iterator[Ints]:
 
 def log_likelihoods(state: State, nodes: Ints, profiles: csr_array) -> Array:
     """Of each node's neighbours' blocks, if the node were in each block that it may join."""
-    network = state.network
-    rates = np.log(state.cells.reshape(len(state), -1).T + 0.5, dtype=np.float32, order="C")
-    scores: Array = profiles.astype(np.float32) @ rates
-    # A block's copy on the node's side sets the price, which keeps the copies in step.
-    spare = 0.5 * len(state) / network.sides
-    price = np.log(state.totals + spare, dtype=np.float32).reshape(len(state), -1).T
-    scores -= _on_own_side(state, nodes).reshape(len(nodes), -1).astype(np.float32) @ price
+    padded = state.cells.reshape(len(state), state.network.directions, -1) + 0.5
+    rates = np.log(padded / padded.sum(axis=2, keepdims=True), dtype=np.float32)
+    scores: Array = profiles.astype(np.float32) @ rates.reshape(len(state), -1).T
     if state.family.any():
         scores[state.family[state.block[nodes], None] != state.family] = -np.inf
     return scores
 
 
-def _on_own_side(state: State, nodes: Ints) -> Floats:
-    """Degrees by node, side and direction."""
-    network = state.network
-    here = network.side[nodes, None] == np.arange(network.sides)
-    return np.asarray(here[:, :, None] * network.degree[nodes, None])
+def side_costs(state: State, nodes: Ints, profiles: csr_array) -> Array:
+    """What to take from those where blocks are tied."""
+    if state.sides is None:
+        return np.broadcast_to(np.float32(0), (len(nodes), len(state)))
+    degree, side = state.network.degree[nodes], state.network.side[nodes]
+    price = np.einsum("id,rid->ir", degree, state.sides.price[:, side])
+    return np.asarray(profiles @ state.sides.log_share.reshape(len(state), -1).T + price)
 
 
 def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
@@ -65,7 +63,8 @@ def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
     network, own, rows = state.network, state.block[nodes], np.arange(len(nodes))
     profiles = network.profiles(state.block, len(state), nodes)
     degree_class = network.degree_class[nodes].T
-    scores = log_likelihoods(state, nodes, profiles)
+    costs = side_costs(state, nodes, profiles)
+    scores = log_likelihoods(state, nodes, profiles) - costs
     scores -= (network.directions - 1) * np.log1p(state.sizes, dtype=np.float32)
     for each in degree_class:
         scores += np.log1p(state.histogram, dtype=np.float32)[each]
@@ -79,10 +78,12 @@ def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
     )
     change = log_factorial(joined + edges) - log_factorial(joined)
     change -= log_factorial(left) - log_factorial(np.maximum(left - edges, 0))
-    gain = np.bincount(rows.repeat(entries), change, len(nodes)).astype(float)
+    gain = (
+        np.bincount(rows.repeat(entries), change, len(nodes)) + costs[rows, own] - costs[rows, to]
+    )
     for each in degree_class:
         gain += np.log((state.histogram[each, to] + 1) / state.histogram[each, own])
-    degree, now = _on_own_side(state, nodes), block_length(state.totals, state.sizes)
+    degree, now = network.degree[nodes], block_length(state.totals, state.sizes)
     for block, sign in ((own, -1), (to, 1)):
         totals = np.maximum(state.totals[block] + sign * degree, 0)
         gain += now[block] - block_length(totals, state.sizes[block] + sign)

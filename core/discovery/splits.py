@@ -12,7 +12,9 @@ _POWER_ITERATIONS = 12
 def split(state: State, rng: np.random.Generator, *, inside: bool) -> State:
     """Tell nodes apart by their edges to each block, or by their neighbours `inside` their own."""
     table, column_block = _by_neighbour(state) if inside else _by_block(state)
-    return State.of(state.network, 2 * state.block + (_axes(table, state, column_block, rng) > 0))
+    axis = _axes(table, state, column_block, rng)
+    half = np.where(np.abs(axis) > 1e-12, axis, rng.standard_normal(len(axis))) > 0
+    return State.of(state.network, 2 * state.block + half)
 
 
 def _by_block(state: State) -> tuple[csr_array, Ints]:
@@ -38,8 +40,7 @@ def _axes(table: csr_array, state: State, column_block: Ints, rng: np.random.Gen
     Each copy of a tied block is centred apart, or the first axis would only tell the copies apart.
     """
     rows, columns = table.sum(axis=1), table.sum(axis=0)
-    block = state.block
-    copy = block * state.network.sides + state.network.side
+    block, copy = state.block, state.copy
     total, copy_total = (np.maximum(np.bincount(each, rows), 1) for each in (block, copy))
     # Padding the margins keeps a few nodes with few edges from making an axis of their own.
     row_mass = rows + (total / np.bincount(block))[block]

@@ -14,6 +14,7 @@ from blockmotif.core.discovery.length import (
     log_factorial,
 )
 from blockmotif.core.discovery.network import Network, sum_by
+from blockmotif.core.discovery.sides import Sides
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,21 @@ class State:
 
     @cached_property
     def totals(self) -> Floats:
-        """Summed degrees by block, side and direction."""
+        """Summed degrees by block and direction."""
+        return self.cells.reshape(len(self), self.network.directions, -1).sum(axis=2).clip(0)
+
+    @cached_property
+    def sides(self) -> Sides | None:
         network = self.network
-        place, places = self.block * network.sides + network.side, len(self) * network.sides
-        totals = np.column_stack([np.bincount(place, each, places) for each in network.degree.T])
-        return totals.reshape(len(self), network.sides, -1)
+        if not network.tied:
+            return None
+        totals = sum_by(self.copy, network.degree, len(self) * network.sides)
+        return Sides.of(self.cells, totals.reshape(len(self), network.sides, -1))
+
+    @property
+    def copy(self) -> Ints:
+        """For each node, a number for its block on its own side."""
+        return self.block * self.network.sides + self.network.side
 
     @cached_property
     def histogram(self) -> Ints:
@@ -68,6 +79,7 @@ class State:
         degrees = log_factorial(self.histogram[self.histogram > 1]).sum()
         blocks = block_length(self.totals, self.sizes).sum() - degrees
         cells = cell_length(self.network, self.cells)
+        cells += np.vdot(self.cells, self.sides.log_share) / 2 if self.sides else 0
         return float(blocks + cells + count_length(self.network, len(self)))
 
     @property
