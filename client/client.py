@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar, cast
 from urllib.parse import quote
 
 from tqdm import tqdm
@@ -14,6 +14,7 @@ from blockmotif.client.connection import Connection
 from blockmotif.client.errors import ProblemError
 from blockmotif.client.uploads import upload_fields
 from blockmotif.client.views import RemoteViews
+from blockmotif.schema.association import AssociationResult
 from blockmotif.schema.base import Spec
 from blockmotif.schema.discovery import DiscoveryResult
 from blockmotif.schema.jobs import JobResult
@@ -23,9 +24,6 @@ from blockmotif.schema.resources import Dataset, Job, Page, Problem
 from blockmotif.schema.shorthand import spell_out
 from blockmotif.schema.sources import upload_files
 from blockmotif.schema.two_sample import TwoSampleResult
-
-if TYPE_CHECKING:
-    from blockmotif.schema.association import AssociationResult
 
 Work = TypeVar("Work", Dataset, Job)
 SpecLike = Spec | Mapping[str, Any] | None
@@ -103,9 +101,9 @@ class Client:
 
     def association(
         self, data: Any, predictor: Any, blocks: Any = None, **fields: Any
-    ) -> "AssociationResult":
+    ) -> AssociationResult:
         fields |= {"data": data, "predictor": predictor, "blocks": blocks}
-        return cast("AssociationResult", self.run(kind="association", **fields))
+        return cast(AssociationResult, self.run(kind="association", **fields))
 
     def run(self, spec: SpecLike = None, /, **fields: Any) -> JobResult:
         """Submit a job of any kind, and wait for its result."""

@@ -38,6 +38,8 @@ class Scale:
     below: str = ""
     """What an effect below the null means, such as "denser on the right"."""
     above: str = ""
+    part: str = ""
+    """In an interaction, what is higher or lower: "slope with age"."""
 
     @property
     def name(self) -> str:
@@ -56,6 +58,8 @@ class Claim:
     verb: str = "is"
     subject: str = ""
     """Opens the sentence, where the name of the connection would not."""
+    preposition: str = ""
+    """Goes before that subject, and unlike a label may take a capital."""
     rival: str = ""
     """Stands for the direction after that subject, such as "denser than L a to R b"."""
     term: str = ""
@@ -66,14 +70,11 @@ class Claim:
     def finding(self) -> str:
         return self.direction + (f" ({self.values})" if self.values else "")
 
-    def sentence(self, *, doubted: bool = False) -> str:
-        verb = (
-            {"is": "seems", "are": "seem", "has": "seems to have"}[self.verb]
-            if doubted
-            else self.verb
-        )
+    def sentence(self, *, doubted: bool, first: bool = False) -> str:
+        verb = {"is": "seems", "are": "seem"}[self.verb] if doubted else self.verb
         finding = replace(self, direction=self.rival or self.direction).finding()
-        return f"{self.subject or self.connection} {verb} {finding}"
+        lead = opening(self.preposition) if first else self.preposition
+        return f"{lead}{self.subject or self.connection} {verb} {finding}"
 
 
 @dataclass(frozen=True)

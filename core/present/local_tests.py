@@ -209,7 +209,11 @@ class LocalTestsView(View[Any]):
             return f"Taken together the {among} differ, but none stands out alone"
         if self.could_not_reject():
             return "Inconclusive: these data are too few for this test to find anything"
-        return f"{self.nothing_found()} in {among}"
+        return f"{self.nothing_found()} in {'any of ' * (self.tested > 1)}{among}"
+
+    def doubts(self) -> list[str]:
+        lone = bool(self.rejected and not self.result.overall.rejected)
+        return [*super().doubts(), *[f"among so many {self.noun}s that may be chance"] * lone]
 
     def sentences(self) -> Iterator[str]:
         if not self.tested:

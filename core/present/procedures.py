@@ -31,7 +31,7 @@ _SCALES_SEEN = 200
 
 def control(correction: str, alpha: float, family: str, threshold: float | None = None) -> str:
     if correction == "none":
-        return f"We tested {family} at level {alpha:g}, with no correction for their number."
+        return f"We judged {family} at level {alpha:g}, with no correction for their number."
     if name := _DISCOVERIES.get(correction):
         rate = f"false discovery rate at {alpha:g} by the {name} procedure"
     else:
@@ -56,7 +56,8 @@ def linear_model(
     """What follows the name of a t- or F-test of subjects."""
     yield from adjustments(view)
     moves = "within subjects" if within else "of subjects"
-    scheme = ", by the Freedman-Lane scheme" if view.spec.get("covariates") else ""
+    named = "Smith's method (Winkler et al. 2014)" if view.is_current else "Freedman-Lane"
+    scheme = f", allowing for covariates by {named}" if view.spec.get("covariates") else ""
     if by_permutation:
         yield f"P-values came from permutations {moves}{scheme}."
     elif view.is_current:
@@ -110,9 +111,10 @@ def closing(view: LocalTestsView) -> Iterator[str]:
     family = f"the {counted(view.tested, view.noun)} that could be tested"
     yield control(view.correction, spec["alpha"], family, spec.get("threshold"))
     if drawn := view.noted("permutations"):
-        which = "all" if drawn["complete"] else "a random"
-        yield f"The permutation distribution had {which} {drawn['draws']:,} arrangements."
-    combined = _COMBINATIONS.get(result.overall.method, "Simes's" * (view.correction == "none"))
+        which = "all {:,}" if drawn["complete"] else "{:,} random"
+        yield f"The permutation test used {which.format(drawn['draws'])} rearrangements."
+    uncorrected = "Bonferroni's" if view.is_current else "Simes's"
+    combined = _COMBINATIONS.get(result.overall.method, uncorrected * (view.correction == "none"))
     how = (
         f"{combined} combination of the uncorrected ones" if combined else "the least adjusted one"
     )

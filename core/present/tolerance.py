@@ -4,12 +4,13 @@ from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.words import percent
 
 
-def equivalence(view: LocalTestsView) -> str:
+def equivalence(view: LocalTestsView, *, offered: bool = True) -> str:
     if not view.tested:
         return ""
     if not getattr(view.result, "tolerance", None):
-        advice = "This does not show that they match: set a `tolerance` to test for that."
-        return "" if view.result.overall.rejected else advice
+        advice = ": set a `tolerance` to test for that" * offered
+        found_none = not (view.rejected or view.result.overall.rejected)
+        return f"This does not show that they match{advice}." * found_none
     found = dict(view.tests["verdict"].value_counts().rows())
     differs, equivalent, undecided = (
         found.get(verdict, 0) for verdict in ("differs", "equivalent", "undecided")

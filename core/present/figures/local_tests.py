@@ -1,5 +1,6 @@
 """The local tests, one by one: their p-values and their effects."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -96,8 +97,8 @@ def effects(view: LocalTestsView) -> Figure:
     if not by_scale:
         return notice(f"No {view.noun} has an effect to show.")
     heights = [(len(each) + 0.6) * 0.24 for each in by_scale.values()]
-    figure = Figure((3.3, sum(heights) + 0.8 * (len(heights) - 1)))
-    layout = {"hspace": 0.8 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
+    figure = Figure((3.3, sum(heights) + 0.95 * (len(heights) - 1)))
+    layout = {"hspace": 0.95 / np.mean(heights), "left": 0, "right": 1, "top": 1, "bottom": 0}
     made = figure.subplots(len(heights), squeeze=False, height_ratios=heights, gridspec_kw=layout)
     for (axes,), (scale, findings) in zip(made, by_scale.items(), strict=True):
         _forest(axes, scale, findings, 100 * (1 - view.spec["alpha"]))
@@ -105,7 +106,7 @@ def effects(view: LocalTestsView) -> Figure:
         Line2D([], [], label=label, **_STYLES[rejected])
         for label, rejected in [("A finding", True), ("No finding", False)]
     ]
-    legend_above(made[0, 0], keys, points=18)
+    legend_above(made[0, 0], keys, points=26)
     return figure
 
 
@@ -146,12 +147,14 @@ def _forest(axes: Axes, scale: Scale, findings: list[Finding], level: float) -> 
         xlim=(left, right),
         ylim=(len(findings) - 0.3, -0.7),
         yticks=[],
-        xlabel=shorten(scale.name, 60) + f", with {level:g}% interval" * bool(bounded.any()),
+        xlabel=fill(
+            shorten(scale.name, 90) + f", with {level:g}% interval" * bool(bounded.any()), 60
+        ),
     )
     if scale.above:
-        ways = {"left": f"← {shorten(scale.below)}", "right": f"{shorten(scale.above)} →"}
+        ways = {"left": f"← {shorten(scale.below, 48)}", "right": f"{shorten(scale.above, 48)} →"}
         for side, text in ways.items():
-            axes.set_title(text, loc=side, size=7, color=MUTED, pad=3)  # type: ignore[arg-type]
+            axes.set_title(fill(text, 28), loc=side, size=7, color=MUTED, pad=3)  # type: ignore[arg-type]
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

@@ -25,7 +25,7 @@ PLANTED = r"\(0\.[78]\d against 0\.[23]\d\)"
     ("name", "headline"),
     [
         ("motif", rf"x\Wy is denser on the left {PLANTED}, the only finding in 8 comparisons"),
-        ("motif_null", "No difference between left and right was found in 8 comparisons"),
+        ("motif_null", "No difference between left and right was found in any of 8 comparisons"),
         ("no_edges", "No comparison could be tested"),
         ("graphs", rf"x to y is denser on the left {PLANTED}, the only finding in 8 connections"),
         ("cohorts", "No difference between strain a and strain b was found, beyond an overall .*"),

@@ -17,7 +17,11 @@ def sentences(view: LocalTestsView) -> Iterator[str]:
         yield f"Connections were tied by a model in which {methods.model(spec['model'])}."
     yield from procedures.measure(view)
     named = listed(map(_described, result.predictors))
-    tested = named if len(result.predictors) == 1 else f"the interaction of {named}, beside both"
+    tested = (
+        named
+        if len(result.predictors) == 1
+        else f"the interaction of {named}, with both main effects in the model"
+    )
     test = "a t-test" if len(result.terms) == 1 else "an F-test"
     errors = (
         "equal variances"

@@ -29,10 +29,10 @@ def scale_of(view: LocalTestsView, term: Term) -> Scale:
     if others:
         (outer,) = others
         part = f"slope with {inner.name}" if inner.is_slope else f"difference {inner.order}"
-        above, below = (f"{part} {way}" for way in _ways(outer, "higher", "lower"))
-        definition = f"the change with {outer.name} in {own} with {inner.name}"
-        order = f"{inner.order}, then {outer.order}"
-        return Scale("Interaction", order, definition, below=below, above=above)
+        above, below = _ways(outer, "higher", "lower")
+        definition = f"how {own} with {inner.name} changes with {outer.name}"
+        kind = f"Change in the {part}"
+        return Scale(kind, outer.order, definition, below=below, above=above, part=part)
     above, below = _ways(inner, view.more, view.less)
     kind = "Slope" if inner.is_slope else "Difference"
     return Scale(kind, inner.order, own, below=below, above=above)

@@ -44,10 +44,11 @@ class AssociationView(LocalTestsView):
             return claim
         # One axis serves all terms, so each row of a figure names its own.
         scale = self.scales[clearest.term]
-        shared = replace(scale, order="", below="", above="")
+        kind = "Interaction" if scale.part else scale.kind
+        shared = Scale(kind, "", scale.definition)
         found = sum(each.rejected for each in known)
         more = {"Contrasts found": f"{found} of {len(known)}"}
-        claim = replace(claim, scale=shared, term=scale.order, more=more)
+        claim = replace(claim, scale=shared, term=_order(scale), more=more)
         if found or not record.rejected:
             return claim
         unclear = f"related to {self.predictor}, though no one contrast stands out"
@@ -78,7 +79,8 @@ class AssociationView(LocalTestsView):
         scale, *others = self.scales.values()
         if others:
             return pl.lit(0), "", ""
-        return pl.col("effects").list.first().struct["estimate"], scale.above, scale.below
+        above, below = (f"{scale.part} {way}".lstrip() for way in (scale.above, scale.below))
+        return pl.col("effects").list.first().struct["estimate"], above, below
 
     def matrices(self) -> dict[str, pl.Expr]:
         return {"All subjects": pl.col("mean")}
@@ -112,7 +114,10 @@ class AssociationView(LocalTestsView):
             Interval(estimate=effect.estimate, low=effect.low, high=effect.high),
             scale,
         )
-        return replace(claim, verb="has", rival=f"a {claim.direction}") if others else claim
+        if not others:
+            return claim
+        subject, way = f"In {connection}, the {scale.part}", claim.direction
+        return replace(claim, subject=subject, rival=way, direction=f"{scale.part} {way}")
 
     def _in_order(
         self, values: pl.DataFrame, column: str, predictor: PredictorRead, to: str
@@ -135,7 +140,7 @@ class AssociationView(LocalTestsView):
             {
                 "Connection": each.claim.connection,
                 "Finding": self._of_effect("", effect).direction,
-                "Contrast": self.scales[effect.term].order,
+                "Contrast": _order(self.scales[effect.term]),
                 "Effect": interval(effect.estimate, effect.low, effect.high),
                 "Adjusted p": p_value(effect.p_adjusted),
             }
@@ -147,6 +152,10 @@ class AssociationView(LocalTestsView):
         note = f"Corrected over all contrasts and connections. {cut}The table “effects” has all."
         text = {"Connection", "Finding", "Contrast"}
         return Table("The contrasts behind these findings", rows[:MOST_FINDINGS], text, note)
+
+
+def _order(scale: Scale) -> str:
+    return ", ".join(filter(None, [scale.part, scale.order]))
 
 
 VIEW = AssociationView

@@ -52,7 +52,7 @@ class MotifView(LocalTestsView):
         return (
             f"This compares {self.measure.name} {summary.between(self)} in "
             f"{who if used.graphs > 1 else 'one graph'}, with the {self.result.overall.unit} as "
-            f"the unit (`{self.result.methods[0]}`)"
+            f"the unit (method `{self.result.methods[0]}`)"
         )
 
     def could_not_reject(self) -> bool:

@@ -21,7 +21,9 @@ def remarks(view: LocalTestsView) -> Iterator[str]:
             "out on its own, whatever the edges. Use coarser `blocks`, or more subjects."
         )
     else:
-        yield equivalence(view)
+        yield equivalence(
+            view, offered=view.result.overall.unit == "subject" and not view.spec["model"]
+        )
     yield _density(view)
     yield from _one_sided_blocks(view)
 
@@ -40,7 +42,7 @@ def too_few_edges(view: LocalTestsView) -> bool:
 
 def _density(view: LocalTestsView) -> str:
     density, (a, b) = view.result.density, view.sides
-    if view.spec["measure"] != "density" or not (density.a or density.b):
+    if view.spec["measure"] != "density" or view.spec["model"] or not (density.a or density.b):
         return ""
     stated = not isinstance(view.spec["scale"], str)
     against = f" against a ratio of {view.result.scale:.3g}" if stated else ""

@@ -75,7 +75,7 @@ class TwoSampleView(LocalTestsView):
         what = f"asymmetry in {self.measure.name}" if self.spec["model"] else self.measure.name
         return (
             f"This compares {who}, in {what}, with the {self.result.overall.unit} as the unit "
-            f"(`{self.result.test}`)"
+            f"(test `{self.result.test}`)"
         )
 
     def could_not_reject(self) -> bool:

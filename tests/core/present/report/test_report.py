@@ -127,7 +127,7 @@ def test_every_finding_is_listed_under_a_date_and_with_new_labels():
         (motif(model=MODEL | {"between": "flat"}), ["paired t-test", "ANOVA"], []),
         (
             motif(data={"dataset": "d"} | ONE, methods=["wilks_aggregated"], correction="none"),
-            ["edge as the independent", "Simes", "name g0"],
+            ["edge as the independent", "Bonferroni", "name g0"],
             ["t-test"],
         ),
         (motif(data={"dataset": "d", "subject": "strain"}), ["graphs of 2 subjects", "scans"], []),
@@ -143,11 +143,11 @@ def test_every_finding_is_listed_under_a_date_and_with_new_labels():
             ["Fisher"],
         ),
         (sides(LEFT, RIGHT), ["paired t-test", "side L", "left over right"], ["Welch"]),
-        (sides(**STRAINS), ["Welch", "permutations of subjects"], ["paired", "Freedman"]),
+        (sides(**STRAINS), ["Welch", "permutations of subjects"], ["paired", "Smith"]),
         (sides({"dataset": "d"} | ONE, STRAINS["b"]), ["single subject"], ["Welch"]),
         (
             sides(**STRAINS, test="permutation", covariates=["age"]),
-            ["Freedman-Lane", "adjusted for age", "CR2", "maximum statistic"],
+            ["Smith", "adjusted for age", "CR2", "maximum statistic"],
             ["Tippett", "under 0.1"],
         ),
     ],
