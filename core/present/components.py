@@ -40,10 +40,11 @@ def sentences(view: "LocalTestsView") -> str:
     shown = view.strongest(MOST_FINDINGS)
     ways = Counter(each.claim.direction for each in shown).most_common(2)
     among = "the" if len(shown) == view.rejected else "the strongest"
+    leaning = listed(f"{count:,} {'is' if count == 1 else 'are'} {way}" for way, count in ways)
     return (
-        f"It centres on {_hubs(view, found(view)['cells'][0])}. Of {among} {len(shown):,} "
-        f"{view.noun}s found, {listed(f'{count:,} lean {way}' for way, count in ways)}. The "
-        f"p-value is about the subnetwork as a whole, not about any one {view.noun} in it."
+        f"It centres on {_hubs(view, found(view)['cells'][0])}. In this sample, of {among} "
+        f"{len(shown):,} {view.noun}s found, {leaning}. The p-value is about the subnetwork as a "
+        f"whole, not about any one {view.noun} in it."
     )
 
 
@@ -72,9 +73,9 @@ def table(view: "LocalTestsView") -> Table:
         for row in components.head(MOST_ROWS).iter_rows(named=True)
     ]
     note = (
-        f"{view.noun.capitalize()}s with an uncorrected p under {view.spec['threshold']:g}, joined "
-        "through the blocks that they share. Each p-value is corrected, and is about the whole "
-        f"subnetwork. {first_of(len(components), 'components')}"
+        f"{view.noun.capitalize()}s whose statistic passed the threshold (p < "
+        f"{view.spec['threshold']:g}), joined through the blocks that they share. Each p-value is "
+        f"corrected, and is about the whole subnetwork. {first_of(len(components), 'components')}"
     )
     return Table("Subnetworks", rows, {"Subnetwork", "Most connected blocks", "A finding"}, note)
 

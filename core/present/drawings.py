@@ -9,7 +9,7 @@ _DRAWINGS = {
         "verdicts.rejections",
         "Where the findings lie",
         "Each square is a connection: all pairs of nodes between two blocks. A grey one may still "
-        "hold an effect too small for these data to show.{dots}",
+        "hold an effect too small for these data to show.{dots}{parts}",
     ),
     "components": Drawing(
         "network.components",
@@ -69,8 +69,11 @@ _DRAWINGS = {
 }
 
 
-def drawings(*names: str, noun: str, pooled: bool = False) -> dict[str, Drawing]:
+def drawings(
+    *names: str, noun: str, pooled: bool = False, parts: bool = False
+) -> dict[str, Drawing]:
     dots = " At this size a dot stands for several connections, and shows a finding in any of them."
-    words = {"noun": noun, "dots": dots * pooled}
+    whole = " The coloured ones are significant as a subnetwork, not one by one."
+    words = {"noun": noun, "dots": dots * pooled, "parts": whole * parts}
     chosen = {name: _DRAWINGS[name] for name in names}
     return {n: replace(each, caption=each.caption.format(**words)) for n, each in chosen.items()}

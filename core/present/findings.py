@@ -11,6 +11,7 @@ from blockmotif.core.present.words import (
     counted,
     interval,
     listed,
+    opening,
     p_value,
     percent,
 )

@@ -118,6 +118,12 @@ class LocalTestsView(View[Any]):
         return self.correction == "components"
 
     @property
+    def verdicts(self) -> tuple[str, str]:
+        """What a figure calls the tests that reject, and the others."""
+        part = ("In a significant subnetwork", "Not in one")
+        return part if self.by_components else ("A finding", "No finding")
+
+    @property
     def correction(self) -> str:
         return str(self.spec["correction"])
 
@@ -203,7 +209,7 @@ class LocalTestsView(View[Any]):
             share = (
                 f"one of {self.rejected:,} findings" if self.rejected > 1 else "the only finding"
             )
-            first = self.leading[0].claim.sentence(doubted=bool(self.doubts()))
+            first = self.leading[0].claim.sentence(doubted=bool(self.doubts()), first=True)
             return f"{first}, {share} in {among}" if self.tested > 1 else first
         if self.result.overall.rejected:
             return f"Taken together the {among} differ, but none stands out alone"
@@ -286,7 +292,10 @@ class LocalTestsView(View[Any]):
         }
         pooled = max(used.blocks for used in self.result.data) > MOST_DOTS
         return drawings(
-            *(name for name, has in offered.items() if has), noun=self.noun, pooled=pooled
+            *(name for name, has in offered.items() if has),
+            noun=self.noun,
+            pooled=pooled,
+            parts=self.by_components,
         )
 
     def left_out(self) -> list[Table]:

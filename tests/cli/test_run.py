@@ -95,12 +95,33 @@ def test_the_ways_to_name_two_sides(invoke, arguments, graphs, nodes):
     assert [(side["graphs"], side["nodes"]) for side in result["data"]] == [(graphs, nodes)] * 2
 
 
+def test_flags_ask_for_an_association_on_a_range_of_subjects(invoke, study, tmp_path):
+    for number in range(4, 10):
+        (study / "graphs" / f"sub-{number}.csv").write_text(tiny_graph(number))
+    rows = "".join(f"sub-{n}\t{'xy'[n % 2]}\t{n + 10.5}\tf{n // 2}\n" for n in range(10))
+    (study / "participants.tsv").write_text(f"participant_id\tarm\tage\tfamily\n{rows}")
+    flags = "--blocks region --predictor age --covariates arm --cluster family --measure density"
+    more = "--correction components --threshold 0.2 --keep age>=11 --keep age<19 --label a insula"
+    done = invoke("run", "study", *flags.split(), *more.split(), "--out", "out")
+    assert done.exit_code == 0, done.output
+    assert "nodes.csv labels the nodes by its column" in done.stderr
+    result = json.loads((tmp_path / "out" / "result.json").read_text())
+    ran = result["provenance"]["spec"]
+    assert (ran["predictor"], ran["covariates"], ran["cluster"]) == (["age"], ["arm"], "family")
+    assert (result["correction"], ran["threshold"]) == ("components", 0.2)
+    assert result["data"][0]["subjects"] == 8
+    for written in ("figures/rejections.svg", "report.html"):
+        assert "insula" in (tmp_path / "out" / written).read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [
         ("run study --method paired", 2, "--levels"),
         ("run study --blocks region", 2, "--a NAME=VALUE"),
         ("run study --levels side --keep side", 2, "NAME=VALUE"),
+        ("run study --levels side --keep age<old", 2, "not a valid float"),
+        ("run study --levels side --drop age<3", 2, "--keep"),
         ("run study --levels lobe", 1, "no node attribute 'lobe'"),
         ("run study --levels side --set alfa=1", 1, "alfa"),
         ("jobs show missing", 1, "missing"),

@@ -66,6 +66,11 @@ def sides(a=LEFT | ONE, b=RIGHT | ONE, **options):
     return {"kind": "two_sample", "a": a, "b": b, "blocks": "region"} | options
 
 
+def association(predictor, **options):
+    fields = {"data": {"dataset": "d"}, "blocks": ["side", "region"], "predictor": predictor}
+    return {"kind": "association"} | fields | options
+
+
 CASES = {
     "motif": (motif(), {}),
     "motif_options": (
@@ -95,6 +100,8 @@ CASES = {
         {},
     ),
     "contrasts": (sides(**STRAINS, blocks=None, model=MODEL), {}),
+    "slope": (association("age", covariates=["strain"]), {}),
+    "subnetwork": (sides(LEFT, RIGHT, correction="components", threshold=0.2, tolerance=0.3), {}),
     "selection": (
         {
             "kind": "model_selection",

@@ -41,7 +41,8 @@ def profile(view: LocalTestsView) -> Figure:
     whole, tail = figure.subplots(1, 2, gridspec_kw={"wspace": 0.32, "bottom": 0.17})
     keys = _ranked(whole, shown + 1, 10 ** log10_p[shown], rejected[shown], 10 ** bound[shown])
     _ranked(tail, shown + 1, log10_p[shown], rejected[shown], bound[shown])
-    keys[-1].set_label(CORRECTIONS[view.correction])
+    for key, label in zip(keys, [*view.verdicts, CORRECTIONS[view.correction]], strict=True):
+        key.set_label(label)
     keys += whole.plot([0, len(tests) + 1], [0, 1], ":", c=MUTED, lw=0.8, label="Uniform")
     whole.set(xlabel=f"Rank of {view.noun}", ylabel="p-value", ylim=(-0.03, 1.03))
     whole.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
@@ -80,10 +81,8 @@ def _thinned(size: int) -> Ints:
 def _ranked(axes: Axes, rank: Ints, values: Floats, rejected: Bools, bound: Floats) -> list[Line2D]:
     size = 3.5 if len(rank) < 80 else 2.2
     return [
-        *axes.plot(rank[rejected], values[rejected], "D", c=RED, ms=size, mew=0, label="A finding"),
-        *axes.plot(
-            rank[~rejected], values[~rejected], "o", c=MUTED, ms=size, mew=0, label="No finding"
-        ),
+        *axes.plot(rank[rejected], values[rejected], "D", c=RED, ms=size, mew=0),
+        *axes.plot(rank[~rejected], values[~rejected], "o", c=MUTED, ms=size, mew=0),
         *axes.plot(rank, bound, "--", c=INK, lw=0.9, marker="_" if len(rank) == 1 else ""),
     ]
 
@@ -104,7 +103,7 @@ def effects(view: LocalTestsView) -> Figure:
         _forest(axes, scale, findings, 100 * (1 - view.spec["alpha"]))
     keys = [
         Line2D([], [], label=label, **_STYLES[rejected])
-        for label, rejected in [("A finding", True), ("No finding", False)]
+        for label, rejected in zip(view.verdicts, (True, False), strict=True)
     ]
     legend_above(made[0, 0], keys, points=26)
     return figure

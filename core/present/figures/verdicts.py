@@ -30,8 +30,8 @@ def rejections(view: LocalTestsView) -> Figure:
     categories = [
         Category(opening(more), rejected & (lean > 0), RED, "+", finding=True),
         Category(opening(less), rejected & (lean < 0), BLUE, "_", finding=True),
-        Category("A finding", rejected & (lean == 0), INK, finding=True),
-        Category("No finding", tested & ~rejected, GREY),
+        Category(view.verdicts[0], rejected & (lean == 0), INK, finding=True),
+        Category(view.verdicts[1], tested & ~rejected, GREY),
     ]
     return _one_matrix(view, categories, ~tested, cells["status"])
 

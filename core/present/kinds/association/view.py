@@ -52,9 +52,13 @@ class AssociationView(LocalTestsView):
         if found or not record.rejected:
             return claim
         unclear = f"related to {self.predictor}, though no one contrast stands out"
-        return replace(claim, direction=unclear, values="", subject="", rival="")
+        return replace(claim, direction=unclear, values="", preposition="", subject="", rival="")
 
     def relation(self) -> str:
+        first, *others = self.result.predictors
+        if first.levels and len(first.levels) <= 4 and not others:
+            sides = self.names.sides(first.name, list(first.levels))
+            return f"differs between {listed(side.name for side in sides)}"
         return f"changes with {self.predictor}"
 
     def nothing_found(self) -> str:
@@ -116,8 +120,10 @@ class AssociationView(LocalTestsView):
         )
         if not others:
             return claim
-        subject, way = f"In {connection}, the {scale.part}", claim.direction
-        return replace(claim, subject=subject, rival=way, direction=f"{scale.part} {way}")
+        subject, way = f"{connection}, the {scale.part}", claim.direction
+        return replace(
+            claim, preposition="in ", subject=subject, rival=way, direction=f"{scale.part} {way}"
+        )
 
     def _in_order(
         self, values: pl.DataFrame, column: str, predictor: PredictorRead, to: str

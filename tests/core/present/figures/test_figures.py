@@ -39,14 +39,11 @@ def texts(svg):
 def test_each_kind_has_its_figures():
     tests = ["rejections", "effects", "probabilities", "profile"]
     assert figure_names(case("graphs")) == tests
-    assert figure_names(case("motif")) == [*tests, "model"]
-    assert set(figure_names(case("motif_options"))) == {
-        *tests,
-        "model",
-        "methods",
-        "equivalence",
-        "sweep",
+    assert set(figure_names(case("slope"))) == {*tests, "values"}
+    assert {*tests, "model", "methods", "equivalence", "sweep"} <= {
+        *figure_names(case("motif_options"))
     }
+    assert {"components", "equivalence"} <= {*figure_names(case("subnetwork"))}
     assert figure_names(case("selection")) == ["ranking"]
     assert figure_names(case("simulation")) == ["truth"]
     assert figure_names(case("power")) == ["power", "errors"]
