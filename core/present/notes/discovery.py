@@ -12,6 +12,10 @@ SENTENCES: dict[str, Callable[..., str]] = {
     "isolated_nodes_placed": lambda nodes: (
         f"Nodes with no edge, which go to the block where that is likeliest: {nodes:,}."
     ),
+    "small_cells": lambda: (
+        "These cells hold too few node pairs for one graph to pay for their parameters, so BICs "
+        "of single graphs favour the coarsest model."
+    ),
     "most_blocks": lambda blocks: (
         f"The search stopped at its limit of {blocks:,} blocks; the data may support more."
     ),

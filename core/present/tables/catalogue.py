@@ -58,7 +58,7 @@ def _makers(outcome: Outcome[Any]) -> dict[str, Maker]:
     makers = dict(_lists(result))
     if checks := getattr(result, "checks", None):
         makers.update(_lists(checks))
-    if test := getattr(result, "test", None):
+    if isinstance(test := getattr(result, "test", None), BaseModel):
         makers.update((f"test_{name}", maker) for name, maker in _lists(test))
     if sweep := getattr(result, "sweep", None):
         makers["sweep"] = dict(_lists(sweep))["steps"]

@@ -84,7 +84,7 @@ def test_signed_cohorts_show_their_weights_and_differences():
     a, b = ({"dataset": "d", "graphs": {"arm": arm}} for arm in ("drug", "placebo"))
     outcome = stored({"kind": "two_sample", "a": a, "b": b, "blocks": "region"}, planted())
     drug, placebo = fits.probabilities(view_of(outcome)).axes[:2]
-    assert (drug.get_title("left"), placebo.get_title("left")) == ("drug", "placebo")
+    assert (drug.get_title(), placebo.get_title()) == ("drug", "placebo")
     assert drug.collections[-1].get_array()[3, 4] == pytest.approx(-0.4, abs=0.1)
     (table,) = view_of(outcome).findings()
     assert "Difference, drug less placebo" in table.columns

@@ -14,7 +14,7 @@ def test_rows_are_sources_and_neighbours_share_squares():
     assert summed_weights(edges, 252, 2, directed=False)[125, 0] == 3
 
 
-@pytest.mark.parametrize("weights", [(0, 0), (1, 1), (-1, 2), (1e-9, 1e9)])
+@pytest.mark.parametrize("weights", [(0, 0), (1, 1), (-3, 2), (1e-9, 1e9)])
 def test_any_weights_are_drawn(weights, tmp_path):
     path = tmp_path / "net.csv"
     path.write_text("source,target,weight\n$a$,b,{}\nb,c,{}\n".format(*weights))
