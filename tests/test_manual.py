@@ -21,17 +21,17 @@ STRICT = 'set -eo pipefail\ncurl() { command curl -f "$@"; }\njq() { command jq 
 @pytest.mark.parametrize(
     ("page", "language", "printed", "written"),
     [
-        ("README.md", "sh", "12 of 48 tested groups", "asymmetry/report.html"),
-        ("README.md", "python", "KC", "larva.html"),
+        ("README.md", "sh", "is denser on the right", "asymmetry/report.html"),
+        ("README.md", "python", "unmatched_left", "larva.html"),
         ("docs/guide/walkthrough.md", "sh", '"unit": "subject"', "asymmetries.csv"),
         ("docs/guide/walkthrough.md", "python", "equivalent", "rejections.png"),
-        ("docs/reference/command-line.md", "sh", '"unit": "edge"', "strains/tables/cells.csv"),
+        ("docs/reference/command-line.md", "sh", '"unit": "node"', "strains/tables/cells.csv"),
     ],
 )
 def test_the_commands_of_a_page_run(page, language, printed, written, embedded_api, tmp_path):
     if not (shutil.which("curl") and shutil.which("jq")):
         unavailable("the manual's commands need curl and jq")
-    for name in ["mice", "larva"]:
+    for name in ["mice", "larva", "adhd"]:
         (tmp_path / name).symlink_to(data_path(name))
     blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     code = "".join(block for block in blocks if not block.startswith(SET_UP))
