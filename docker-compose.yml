@@ -35,7 +35,7 @@ services:
     ports: ["127.0.0.1:${API_PORT:-8000}:8000"]
     healthcheck:
       <<: *often
-      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/readyz').raise_for_status()"]
+      test: [CMD, python, -c, "import httpx; httpx.get('http://127.0.0.1:8000/readyz', trust_env=False).raise_for_status()"]
 
   worker:
     <<: *blockmotif

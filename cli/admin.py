@@ -6,7 +6,9 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from shutil import rmtree
 from typing import TYPE_CHECKING
 
 import click
@@ -40,12 +42,17 @@ _WORKERS_HELP = "Jobs to run at once.  [default: one a core, at most 8]"
 @click.option("--workers", type=click.IntRange(0), help=f"0 is the API alone. {_WORKERS_HELP}")
 @data_dir_option
 @attached_option
-def serve(host: str, port: int, workers: int | None, attached: bool) -> None:
+@click.option("--disposable", type=click.Path(path_type=Path), hidden=True)
+def serve(
+    host: str, port: int, workers: int | None, attached: bool, disposable: Path | None
+) -> None:
     """Run the API and a worker. With no settings, no other server is needed."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: sys.exit())
     if attached:
         stop_when_stdin_closes()
+    if disposable:  # even if whoever made the folder has been killed
+        click.get_current_context().call_on_close(partial(rmtree, disposable, ignore_errors=True))
     count = [f"--workers={workers}"] if workers else []
     # The worker starts first, so that it loads its libraries while the API loads its own.
     with (
@@ -121,6 +128,34 @@ def revoke(id_or_name: str) -> None:
 
     with _database() as database:
         click.echo(f"Revoked {', '.join(revoke_keys(database, id_or_name))}.")
+
+
+@click.group()
+def backup() -> None:
+    """Keep every stored file in place while a running service is copied."""
+
+
+@backup.command()
+@click.option("--hours", type=click.FloatRange(0, 720), default=24, show_default=True)
+@data_dir_option
+def begin(hours: float) -> None:
+    """Remove no file until `backup end`, or for this many hours."""
+    from blockmotif.store import backups
+
+    with _database() as database:
+        backups.begin(database, hours)
+    click.echo("Now copy the database, then the files, then run `blockmotif backup end`.")
+
+
+@backup.command()
+@data_dir_option
+def end() -> None:
+    """Let files be removed again. Fails if the hold did not last until now."""
+    from blockmotif.store import backups
+
+    with _database() as database:
+        backups.end(database)
+    click.echo("No file was removed during the backup.")
 
 
 def _listen(host: str, port: int) -> socket.socket:

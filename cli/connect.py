@@ -1,5 +1,6 @@
 """Reaching a service from a command, and turning what goes wrong into an exit code."""
 
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -27,8 +28,12 @@ def connect(url: str | None) -> Iterator["Client"]:
     """With no URL, an embedded service runs for as long as the command does."""
     with ExitStack() as stack:
         if url is None:
+            for stop in (signal.SIGTERM, signal.SIGHUP):  # these would skip the cleaning up
+                if signal.getsignal(stop) == signal.SIG_DFL:
+                    signal.signal(stop, lambda number, _: sys.exit(128 + number))
+                    stack.callback(signal.signal, stop, signal.SIG_DFL)
             data_dir = stack.enter_context(tempfile.TemporaryDirectory(prefix="blockmotif-"))
-            address = stack.enter_context(embedded(Path(data_dir)))
+            address = stack.enter_context(embedded(Path(data_dir), disposable=True))
 
         from blockmotif.client import Client, ProblemError, UnreachableError
         from blockmotif.schema.errors import InputError

@@ -15,15 +15,20 @@ _SERVERS = {"BLOCKMOTIF_DATABASE_URL", "BLOCKMOTIF_BROKER_URL", "BLOCKMOTIF_STOR
 
 
 @contextmanager
-def embedded(data_dir: Path, *, workers: int | None = None) -> Iterator[str]:
+def embedded(
+    data_dir: Path, *, workers: int | None = None, disposable: bool = False
+) -> Iterator[str]:
     """Yield the URL of a service on a free port. It logs to `service.log` in its data folder."""
     data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     log = data_dir / "service.log"
     options = ["--attached", "--port=0", f"--data-dir={data_dir}"]
+    log.touch(0o600)
+    if disposable:
+        options.append(f"--disposable={data_dir}")
     if workers is not None:
         options.append(f"--workers={workers}")
     with (
-        log.open("a") as errors,
+        log.open("a+") as errors,
         subprocess.Popen(
             [*BLOCKMOTIF, "serve", *options],
             env={name: value for name, value in os.environ.items() if name not in _SERVERS},
@@ -38,5 +43,6 @@ def embedded(data_dir: Path, *, workers: int | None = None) -> Iterator[str]:
         assert service.stdout
         if not (announcement := service.stdout.readline()):
             service.wait()
-            raise click.ClickException(f"The service did not start:\n{log.read_text()[-2000:]}")
+            errors.seek(0)
+            raise click.ClickException(f"The service did not start:\n{errors.read()[-2000:]}")
         yield announcement.split()[-1]

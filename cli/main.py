@@ -23,5 +23,6 @@ for command in (
     admin.worker,
     admin.migrate,
     admin.keys,
+    admin.backup,
 ):
     main.add_command(command)

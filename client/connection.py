@@ -1,8 +1,9 @@
 """Requests that are safe to repeat, repeated until the service answers."""
 
+import ipaddress
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import IO, Any
 
 import httpx
@@ -20,10 +21,13 @@ class Connection:
     def __init__(self, url: str, key: str | None, patience: float) -> None:
         self._patience = patience
         self._answered = False
+        verify = not url.startswith("http://")  # loading certificates takes a while
         self._http = httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            verify=not url.startswith("http://"),  # loading certificates takes a while
+            verify=verify,
+            # With a transport of its own, it takes no proxy from the environment.
+            transport=httpx.HTTPTransport(verify=verify) if _is_this_machine(url) else None,
             timeout=httpx.Timeout(300, connect=10),
         )
 
@@ -85,6 +89,14 @@ class Connection:
             return error
         self._answered = True
         return response
+
+
+def _is_this_machine(url: str) -> bool:
+    host = httpx.URL(url).host
+    with suppress(ValueError):
+        address = ipaddress.ip_address(host)
+        return address.is_loopback or address.is_unspecified
+    return host.rstrip(".").rpartition(".")[2] == "localhost"
 
 
 def _retry_after(answer: httpx.Response | httpx.TransportError) -> float:

@@ -1,10 +1,12 @@
 """Bring a database up to date."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from blockmotif.store.database import Database
+from blockmotif.store.errors import UnavailableError
 from blockmotif.store.settings import Settings
 
 _FOLDER = Path(__file__).parent
@@ -24,8 +26,10 @@ def migrate(settings: Settings) -> None:
     """All or nothing, and safe to run from several processes at once."""
     database = Database(settings)
     try:
-        if not is_current(database):
+        if not database.even_when_full(lambda: is_current(database)):
             _upgrade(database)
+            with suppress(UnavailableError):  # the next deletion does it otherwise
+                database.scrub()
     finally:
         database.engine.dispose()
 

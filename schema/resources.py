@@ -37,6 +37,8 @@ class Resource(Record):
     progress: Progress
     error: Problem | None = None
     tags: list[str]
+    stored_bytes: int = 0
+    """What it counts towards the owner's quota."""
     created_at: datetime
     started_at: datetime | None = None
     finished_at: datetime | None = None

@@ -1,9 +1,10 @@
 """What a route is given: the service's parts, the caller's owner, and the common headers."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar, TypeVarTuple
 
 from fastapi import Depends, Header, Request
 from starlette.concurrency import run_in_threadpool
@@ -19,6 +20,9 @@ from blockmotif.store.tables import DATASET
 
 _WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?([0-9]+(?:\.[0-9]+)?)', re.IGNORECASE)
 
+Arguments = TypeVarTuple("Arguments")
+Made = TypeVar("Made")
+
 
 @dataclass(frozen=True)
 class Service:
@@ -32,6 +36,7 @@ class Service:
 class Caller:
     service: Service
     owner: str
+    request: Request
 
     @property
     def store(self) -> Store:
@@ -50,6 +55,15 @@ class Caller:
                 return await self.find("dataset" if entry.kind == DATASET else "job", entry.id)
         return entry
 
+    async def render(self, make: Callable[[Store, *Arguments], Made], *args: *Arguments) -> Made:
+        """`make(store, *args)` in another process, for as long as the caller stays."""
+        made: Made = await self.service.renderer.run(self.owner, make, args, self._left)
+        return made
+
+    async def _left(self) -> None:
+        while (await self.request.receive())["type"] != "http.disconnect":
+            pass
+
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
@@ -57,10 +71,11 @@ async def _service(request: Request) -> Service:
 
 
 async def _caller(request: Request) -> Caller:
-    return Caller(request.app.state.service, request.state.owner)
+    return Caller(request.app.state.service, request.state.owner, request)
 
 
 async def _wait(
+    request: Request,
     prefer: Annotated[
         str,
         Header(
@@ -70,7 +85,8 @@ async def _wait(
         ),
     ] = "",
 ) -> float:
-    return float(wait[1]) if (wait := _WAIT.search(prefer)) else 0
+    wait = _WAIT.search(",".join(request.headers.getlist("prefer")))  # it may come more than once
+    return float(wait[1]) if wait else 0
 
 
 TheService = Annotated[Service, Depends(_service)]

@@ -1,7 +1,6 @@
 """Long answers, which a renderer writes to a file and the API sends on without holding them."""
 
 import os
-import tempfile
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
@@ -10,6 +9,7 @@ from pathlib import Path
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
+from blockmotif.store import scratch
 from blockmotif.store.settings import Settings
 
 _PIECE_BYTES = 2**20
@@ -21,9 +21,7 @@ async def download(
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     """`write` fills the file, and returns its media type."""
-    scratch = settings.data_dir / "scratch"
-    scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=scratch) as folder, ExitStack() as stack:
+    with scratch.holding(scratch.new_path(settings)) as folder, ExitStack() as stack:
         path = Path(folder, "download")
         media_type = await write(path)
         file = stack.enter_context(path.open("rb"))  # it outlasts its name, and no more

@@ -32,7 +32,7 @@ _PROBLEMS = {
     422: "A field is wrong, or the Idempotency-Key was used for another request.",
     429: "The owner has as much unfinished work as is allowed.",
     503: "The database or the file store is down.",
-    507: "The disk is full.",
+    507: "The disk is full, or the owner's quota is.",
 }
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD_FIELDS = {

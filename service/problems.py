@@ -25,6 +25,8 @@ STATUSES: dict[type[Exception], int] = {
     errors.KeyReusedError: 422,
     InputError: 422,
     errors.QueueFullError: 429,
+    errors.QuotaError: 507,
+    errors.DiskFullError: 507,
     errors.UnavailableError: 503,
     errors.StorageError: 503,
 }
@@ -51,7 +53,7 @@ def answer_with_problems(app: FastAPI) -> None:
         app.exception_handler(kind)(_known)
     app.exception_handler(HTTPException)(_refused)
     app.exception_handler(RequestValidationError)(_invalid)
-    app.exception_handler(OSError)(_disk_full)
+    app.exception_handler(OSError)(_storage_failed)
 
 
 async def _known(request: Request, error: Exception) -> Response:
@@ -79,8 +81,11 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
     return problem(422, explain_errors(found, given))
 
 
-async def _disk_full(request: Request, error: OSError) -> Response:
-    if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        raise error
+async def _storage_failed(request: Request, error: OSError) -> Response:
+    if not (errors.is_disk_full(error) or error.errno == errno.EFBIG):
+        if not errors.is_storage_outage(error):
+            raise error
+        log.error("Storage failed: %s", error)
+        return problem(503, "The stored files cannot be reached just now.")
     log.error("The disk has no room: %s", error)
     return problem(507, "The service's disk is full, and nothing was kept. Try again later.")

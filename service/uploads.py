@@ -15,7 +15,9 @@ from blockmotif.service.access import MAX_JSON_BYTES
 from blockmotif.service.multipart import Part
 from blockmotif.service.problems import Refusal
 from blockmotif.store.handle import Store
-from blockmotif.store.submission import Draft, draft_dataset
+from blockmotif.store.settings import Settings
+from blockmotif.store.submission import Draft, draft_dataset, room_for_upload
+from blockmotif.store.usage import over_quota
 
 _STORING_THREADS = 4
 
@@ -29,6 +31,7 @@ class _File:
         self._key: Future[str]
 
     def write(self, data: memoryview) -> None:
+        self._form.take_room(len(data))
         self._hash.update(data)
         self._size += self._file.write(data)
 
@@ -81,8 +84,11 @@ class _Blank:
 class UploadForm:
     """Each file is made durable by another thread while the next one arrives."""
 
-    def __init__(self, draft: Draft, storing: ThreadPoolExecutor, max_graphs: int) -> None:
-        self.draft, self.storing, self._max_graphs = draft, storing, max_graphs
+    def __init__(
+        self, draft: Draft, storing: ThreadPoolExecutor, settings: Settings, room_bytes: int
+    ) -> None:
+        self.draft, self.storing, self._settings = draft, storing, settings
+        self._max_graphs, self._room_bytes = settings.max_graphs, room_bytes
         self._files: dict[str, list[_File]] = {"graphs": [], "nodes": [], "subjects": []}
         self._options: _Options | None = None
 
@@ -98,6 +104,11 @@ class UploadForm:
                 "and `options`, which holds the options as one JSON object."
             )
         return self._open_file(field, filename) if filename else _Blank(field)
+
+    def take_room(self, size: int) -> None:
+        self._room_bytes -= size
+        if self._room_bytes < 0:
+            raise over_quota(self._settings)
 
     def finish(self) -> Upload:
         options = self._options.parsed if self._options else DatasetOptions()
@@ -130,11 +141,13 @@ class UploadForm:
 
 
 @contextmanager
-def upload_form(store: Store) -> Iterator[UploadForm]:
+def upload_form(store: Store, owner: str, idempotency_key: str | None) -> Iterator[UploadForm]:
     with ExitStack() as stack:
         draft = stack.enter_context(draft_dataset(store))
         storing = ThreadPoolExecutor(_STORING_THREADS, thread_name_prefix="storing")
         stack.callback(storing.shutdown, cancel_futures=True)
-        form = UploadForm(draft, storing, store.settings.max_graphs)
+        form = UploadForm(
+            draft, storing, store.settings, room_for_upload(store, owner, idempotency_key)
+        )
         stack.callback(form.close)
         yield form

@@ -1,6 +1,8 @@
 """Tell a caller's own server that work has ended, in the form of Standard Webhooks."""
 
 import asyncio
+import base64
+import hmac
 import json
 import logging
 from contextlib import suppress
@@ -54,15 +56,17 @@ def _is_listed(webhook: str, hosts: list[str]) -> bool:
     return url.scheme in ("http", "https") and not listed.isdisjoint({host, f"{host}:{port}"})
 
 
+def secret_of(settings: Settings, owner: str) -> str:
+    """Derived from the operator's, so that no owner can sign as another."""
+    if settings.webhook_secret is None:
+        raise InputError("BLOCKMOTIF_WEBHOOK_HOSTS needs BLOCKMOTIF_WEBHOOK_SECRET; set both.")
+    root = settings.webhook_secret.get_secret_value().encode()
+    return f"whsec_{base64.b64encode(hmac.digest(root, owner.encode(), 'sha256')).decode()}"
+
+
 class Notifier:
     def __init__(self, store: Store) -> None:
-        secret = store.settings.webhook_secret
-        if secret is None:
-            raise InputError("BLOCKMOTIF_WEBHOOK_HOSTS needs BLOCKMOTIF_WEBHOOK_SECRET; set both.")
-        try:
-            self._signer = Webhook(secret.get_secret_value())
-        except Exception:
-            raise InputError("BLOCKMOTIF_WEBHOOK_SECRET must be whsec_ and then base64.") from None
+        secret_of(store.settings, "")  # refuses to start without one
         self._store = store
         self._http = httpx.AsyncClient(
             follow_redirects=False, timeout=None, limits=httpx.Limits(max_keepalive_connections=0)
@@ -113,9 +117,10 @@ class Notifier:
         shown = show(entry).model_dump(mode="json", exclude_unset=True)
         event = f"{'dataset' if entry.kind == DATASET else 'job'}.{entry.status}"
         body = json.dumps({"type": event, "timestamp": shown["finished_at"], "data": shown})
+        signer = Webhook(secret_of(self._store.settings, entry.owner))
         return body, {
             "content-type": "application/json",
             "webhook-id": entry.id,
             "webhook-timestamp": str(int(sent_at.timestamp())),
-            "webhook-signature": self._signer.sign(entry.id, sent_at, body),
+            "webhook-signature": signer.sign(entry.id, sent_at, body),
         }

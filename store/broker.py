@@ -5,12 +5,15 @@ or to send one twice.
 """
 
 import logging
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+from blockmotif.store.files import make_private
 from blockmotif.store.settings import Settings
 
 TASK = "blockmotif.work"
@@ -22,24 +25,43 @@ log = logging.getLogger(__name__)
 def celery_app(settings: Settings) -> Any:
     from celery import Celery
 
+    # Celery obeys these over its own configuration, and they are meant for another program.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        os.environ.pop(name, None)
     app = Celery("blockmotif", set_as_current=False)
     app.conf.update(
         task_default_queue="blockmotif",
         task_ignore_result=True,
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
-        **(_redis(settings.broker_url) if settings.broker_url else _folder(settings.data_dir)),
+        **_transport(settings),
     )
     return app
 
 
-def _redis(url: str) -> dict[str, Any]:
-    timeouts = {"socket_timeout": 3, "socket_connect_timeout": 3, "max_retries": 0}
-    return {"broker_url": url, "broker_transport_options": timeouts}
+def _transport(settings: Settings) -> dict[str, Any]:
+    url = settings.broker_url
+    return _redis(settings, url) if url else _folder(settings.data_dir)
+
+
+def _redis(settings: Settings, url: str) -> dict[str, Any]:
+    timeouts = {"socket_timeout": 3, "socket_connect_timeout": 3}
+    options: dict[str, Any] = {**timeouts, "max_retries": 0}
+    parts = urlsplit(url)
+    if parts.scheme == "rediss":
+        # Left alone, kombu accepts any certificate.
+        query = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+        query.setdefault("ssl_check_hostname", str(query["ssl_cert_reqs"][-4:].lower() != "none"))
+        url = parts._replace(query=urlencode(query)).geturl()
+    elif parts.scheme == "sentinel":
+        password = settings.sentinel_password and settings.sentinel_password.get_secret_value()
+        options["master_name"] = settings.sentinel_master
+        options["sentinel_kwargs"] = {**timeouts, "password": password}
+    return {"broker_url": url, "broker_transport_options": options}
 
 
 def _folder(data_dir: Path) -> dict[str, Any]:
     folder = data_dir / "messages"
-    folder.mkdir(parents=True, exist_ok=True)
+    make_private(folder)
     places = dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], str(folder))
     return {
         "broker_url": "filesystem://localhost",

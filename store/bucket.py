@@ -6,20 +6,24 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
+from blockmotif.schema.errors import InputError
 from blockmotif.store.errors import StorageError
-from blockmotif.store.files import Folder
+from blockmotif.store.files import Folder, make_private
 from blockmotif.store.settings import Settings
 
 _IN_USE_SECONDS = 60  # whoever was given a path has this long to open it
+_AWS_ADDRESS = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_VIRTUAL_HOSTED_STYLE_REQUEST")
 
 
 class Bucket:
     def __init__(self, settings: Settings) -> None:
         self.cache = Folder(settings.data_dir / "cache")
+        make_private(self.cache.root)
         self._cache_bytes = settings.cache_bytes
         self._bytes_until_trim = 0
         self._objects = _connect(settings)
@@ -47,13 +51,17 @@ class Bucket:
                 self._objects.delete([item["path"] for item in found])
         self.cache.remove(prefix)
 
+    def size(self, prefix: str) -> int:
+        with _translating_errors():
+            return sum(item["size"] for found in self._objects.list(f"{prefix}/") for item in found)
+
     def ping(self) -> None:
         with _translating_errors():
             self._objects.list_with_delimiter("ping/")
 
     def drop_deleted(self, existing: Callable[[set[str]], set[str]]) -> None:
         cached = {folder.name for folder in self.cache.root.iterdir()}
-        for dataset_id in cached - existing(cached):
+        for dataset_id in cached and cached - existing(cached):
             self.cache.remove(dataset_id)
 
     def _note_cached(self, key: str) -> None:
@@ -86,21 +94,38 @@ class Bucket:
 
 
 def _connect(settings: Settings) -> S3Store:
-    # Without keys, the library would look for credentials on the network.
-    if not (settings.s3_access_key_id and settings.s3_secret_access_key):
-        raise ValueError(
-            "Storage in S3 needs BLOCKMOTIF_S3_ACCESS_KEY_ID and BLOCKMOTIF_S3_SECRET_ACCESS_KEY."
+    """Without keys of our own, they come from the AWS variables, or else the machine's role."""
+    key, secret = settings.s3_access_key_id, settings.s3_secret_access_key
+    if bool(key) != bool(secret):
+        raise InputError(
+            "Give both BLOCKMOTIF_S3_ACCESS_KEY_ID and BLOCKMOTIF_S3_SECRET_ACCESS_KEY, or neither."
         )
-    endpoint = settings.s3_endpoint or f"https://s3.{settings.s3_region}.amazonaws.com"
-    return S3Store.from_url(
-        str(settings.storage_url),
-        endpoint=endpoint,
-        region=settings.s3_region,
-        access_key_id=settings.s3_access_key_id,
-        secret_access_key=settings.s3_secret_access_key.get_secret_value(),
-        client_options={"allow_http": endpoint.startswith("http://"), "timeout": "10m"},
-        retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=20)},
-    )
+    ours: dict[str, Any] = {
+        "endpoint": settings.s3_endpoint,
+        "region": settings.s3_region,
+        "access_key_id": key,
+        "secret_access_key": secret and secret.get_secret_value(),
+    }
+    # Beside keys of our own, every AWS variable is meant for another program.
+    with _hiding(("AWS_",) if key else _AWS_ADDRESS if settings.s3_endpoint else ()):
+        endpoints = [settings.s3_endpoint, *map(os.environ.get, _AWS_ADDRESS)]
+        plain = any(endpoint.startswith("http://") for endpoint in filter(None, endpoints))
+        return S3Store.from_url(
+            str(settings.storage_url),
+            client_options={"allow_http": plain, "timeout": "10m"},
+            retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=20)},
+            **{name: value for name, value in ours.items() if value},
+        )
+
+
+@contextmanager
+def _hiding(prefixes: tuple[str, ...]) -> Iterator[None]:
+    """The library lets some variables win over its arguments."""
+    hidden = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith(prefixes)}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
 
 
 @contextmanager

@@ -1,18 +1,17 @@
 """Connections to SQLite or Postgres."""
 
-import fcntl
-import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import sqlalchemy as sa
 
-from blockmotif.store.errors import UnavailableError
+from blockmotif.store.errors import DiskFullError, UnavailableError
+from blockmotif.store.postgres import Postgres
 from blockmotif.store.settings import Settings
+from blockmotif.store.sqlite import SQLite
 
-_POOL = {"pool_size": 8, "max_overflow": 32, "pool_timeout": 10}
+Value = TypeVar("Value")
 
 
 class Database:
@@ -22,19 +21,31 @@ class Database:
             url = sa.URL.create("sqlite", database=str(settings.data_dir / "blockmotif.sqlite"))
         else:
             url = sa.make_url(settings.database_url)
-        self.is_sqlite = url.get_backend_name() == "sqlite"
-        self.engine = _sqlite_engine(url) if self.is_sqlite else _postgres_engine(url)
+        self._backend = SQLite(url) if url.get_backend_name() == "sqlite" else Postgres(url)
+        self.sqlite = self._backend if isinstance(self._backend, SQLite) else None
+        self.engine = self._backend.engine(
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+            pool_size=8,
+            max_overflow=32,
+            pool_timeout=10,
+        )
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
-        """A connection on which each statement stands alone."""
+        """A connection on which each statement stands alone.
+
+        Only what waiting can cure is an UnavailableError; a refused statement is not.
+        """
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError) or (
-                error.connection_invalidated
-            ):
+        except sa.exc.TimeoutError as error:
+            raise UnavailableError("The database is too busy just now.") from error
+        except sa.exc.DBAPIError as error:
+            if self._backend.is_full(error.orig):
+                raise DiskFullError("The database's disk is full.") from error
+            if error.connection_invalidated or self._backend.is_outage(error.orig):
                 raise UnavailableError("The database cannot be used just now.") from error
             raise
 
@@ -42,52 +53,39 @@ class Database:
     def write(self) -> Iterator[sa.Connection]:
         """A transaction. On SQLite it excludes every other writer from its start."""
         with self.read() as connection, connection.begin():
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            connection.exec_driver_sql(self._backend.BEGIN)
             yield connection
 
     def lock(self, connection: sa.Connection, name: str) -> None:
         """Let one transaction at a time past this point, of those that give this name."""
-        if not self.is_sqlite:
+        if not self.sqlite:
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtext(name))))
 
     def ping(self) -> None:
         with self.read() as connection:
             connection.exec_driver_sql("SELECT 1")
 
+    def even_when_full(self, action: Callable[[], Value]) -> Value:
+        """For what frees space, and needs a little to do so. It may be run twice."""
+        try:
+            return action()
+        except DiskFullError:
+            if not self.sqlite:
+                raise
+        with self.sqlite.reserve(spend=True):
+            return action()
 
-def _sqlite_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url,
-        isolation_level="AUTOCOMMIT",
-        hide_parameters=True,
-        connect_args={"timeout": 20},
-        **_POOL,
-    )
+    def keep_reserve(self) -> None:
+        if self.sqlite:
+            with self.sqlite.reserve():
+                pass
 
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        # Of two processes that switch a new file to WAL at once, SQLite may refuse one outright.
-        with Path(f"{url.database}-lock").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-                connection.execute(f"PRAGMA {pragma}")
+    def scrub(self) -> None:
+        """Leave nothing of deleted rows in our own files. Postgres's files are not ours."""
 
-    return engine
+        def scrub() -> None:
+            if self.sqlite:
+                with self.read() as connection:
+                    self.sqlite.scrub(connection)
 
-
-def _postgres_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        isolation_level="AUTOCOMMIT",
-        hide_parameters=True,
-        pool_pre_ping=True,
-        connect_args={"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5},
-        **_POOL,
-    )
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        # A process that freezes inside a transaction must not keep its locks.
-        connection.execute("SET idle_in_transaction_session_timeout = '10s'")
-
-    return engine
+        self.even_when_full(scrub)

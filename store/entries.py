@@ -1,8 +1,8 @@
 """Find, list, cancel and delete an owner's jobs and datasets."""
 
-import logging
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.resources import Status
-from blockmotif.store import garbage, tables
+from blockmotif.store import garbage, tables, usage
 from blockmotif.store.compression import expand
 from blockmotif.store.ending import RESULT, TABLES, end, read_document, unfinished_readers
-from blockmotif.store.errors import ConflictError, NotFoundError
+from blockmotif.store.errors import ConflictError, NotFoundError, UnavailableError
 from blockmotif.store.handle import Store
 from blockmotif.store.tables import DATASET, UNFINISHED, documents, inputs, jobs
 
@@ -23,8 +23,6 @@ Noun = Literal["job", "dataset"]
 
 _ID = "[0-9a-f]{32}"
 _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,7 @@ class Entry:
     headline: str | None
     files: str | None
     file_count: int
+    stored_bytes: int
     datasets: dict[str, str | None]
 
     @property
@@ -120,27 +119,35 @@ def list_page(
 
 def cancel(store: Store, owner: str, noun: Noun, entry_id: str) -> Entry:
     """What has already ended keeps its outcome."""
-    with store.database.write() as connection:
-        end(connection, find(connection, owner, noun, entry_id).id, "cancelled")
-        return find(connection, owner, noun, entry_id)
+
+    def cancel() -> Entry:
+        with store.database.write() as connection:
+            end(connection, find(connection, owner, noun, entry_id).id, "cancelled")
+            return find(connection, owner, noun, entry_id)
+
+    return store.database.even_when_full(cancel)
 
 
 def delete(store: Store, owner: str, noun: Noun, entry_id: str) -> None:
     """Unfinished work is cancelled first."""
-    with store.database.write() as connection:
-        find(connection, owner, noun, entry_id, lock=True)
-        if readers := unfinished_readers(connection, entry_id):
-            raise ConflictError(
-                f"Dataset {entry_id} is in use by {len(readers):,} unfinished job(s) or "
-                f"dataset(s), such as {readers[0]}. Wait for them, or cancel them first."
-            )
-        end(connection, entry_id, "cancelled")
-        connection.execute(jobs.delete().where(jobs.c.id == entry_id))
-        garbage.condemn(connection, entry_id)
-    try:
-        store.storage.remove(entry_id)
-    except OSError as error:
-        log.warning("The files of %s will be removed later: %s", entry_id, error)
+
+    def delete() -> None:
+        with store.database.write() as connection:
+            find(connection, owner, noun, entry_id, lock=True)
+            if readers := unfinished_readers(connection, entry_id):
+                raise ConflictError(
+                    f"Dataset {entry_id} is in use by {len(readers):,} unfinished job(s) or "
+                    f"dataset(s), such as {readers[0]}. Wait for them, or cancel them first."
+                )
+            end(connection, entry_id, "cancelled")
+            freed = find(connection, owner, noun, entry_id).stored_bytes
+            connection.execute(jobs.delete().where(jobs.c.id == entry_id))
+            garbage.condemn(connection, entry_id)
+            usage.add(connection, owner, stored=-freed)
+
+    store.database.even_when_full(delete)
+    with suppress(UnavailableError):  # it is scheduled
+        garbage.erase(store, {entry_id})
 
 
 def result(store: Store, entry: Entry) -> bytes:

@@ -1,13 +1,19 @@
 """Remove stored files once the database has let go of them, even across a crash."""
 
+import logging
 from datetime import timedelta
 
 import sqlalchemy as sa
 
+from blockmotif.store import backups
+from blockmotif.store.errors import StorageError
 from blockmotif.store.handle import Store
 from blockmotif.store.tables import garbage, now
 
 _LATE_WRITER_SECONDS = 3600
+_AT_ONCE = 100
+
+log = logging.getLogger(__name__)
 
 
 def schedule(connection: sa.Connection, prefix: str, *, after_seconds: float = 0) -> None:
@@ -30,9 +36,28 @@ def reprieve(connection: sa.Connection, prefix: str) -> bool:
 
 
 def collect(store: Store) -> None:
-    with store.database.read() as connection:
-        due = connection.execute(garbage.select().where(garbage.c.due_at <= now()).limit(100)).all()
-    for row in due:
-        store.storage.remove(row.prefix)
+    while True:
+        with store.database.read() as connection:
+            due = connection.execute(
+                garbage.select().where(garbage.c.due_at <= now()).limit(_AT_ONCE)
+            ).all()
+        if not due or not (gone := erase(store, {row.prefix for row in due})):
+            return
         with store.database.write() as connection:
-            connection.execute(garbage.delete().where(garbage.c.id == row.id))
+            done = [row.id for row in due if row.prefix in gone]
+            connection.execute(garbage.delete().where(garbage.c.id.in_(done)))
+
+
+def erase(store: Store, prefixes: set[str]) -> set[str]:
+    """Remove now what is already scheduled, and return what is gone."""
+    gone = set()
+    for prefix in () if backups.is_running(store.database) else prefixes:
+        try:
+            store.storage.remove(prefix)
+            gone.add(prefix)
+        except OSError as error:
+            log.warning("The files of %s will be removed later: %s", prefix, error)
+            if isinstance(error, StorageError):
+                break
+    store.database.scrub()
+    return gone

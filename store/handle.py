@@ -9,10 +9,10 @@ from blockmotif.store.settings import Settings
 class Store:
     """Connects on first use, and may be shared by threads."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, create: bool = True) -> None:
         self.settings = settings
         self.database = Database(settings)
-        self.storage = open_storage(settings)
+        self.storage = open_storage(settings, create=create)
         self.broker = Broker(settings)
 
     def files(self, dataset_id: str) -> DatasetFiles:

@@ -45,7 +45,8 @@ def revoke_keys(database: Database, id_or_owner: str) -> list[str]:
     named = (api_keys.c.id == id_or_owner) | (api_keys.c.owner == id_or_owner)
     revoke = api_keys.update().where(named, _VALID).values(revoked_at=now())
     with database.write() as connection:
-        revoked = list(connection.scalars(revoke.returning(api_keys.c.id)))
+        revoked = list(connection.scalars(sa.select(api_keys.c.id).where(named, _VALID)))
+        connection.execute(revoke)
     if not revoked:
         raise InputError(f"No valid key has the id or owner {id_or_owner!r}; see `keys list`.")
     return revoked

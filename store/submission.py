@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,15 +15,23 @@ from blockmotif.schema.analysis import JobSpecBase
 from blockmotif.schema.datasets import DatasetDescription, Upload
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.references import check_references
-from blockmotif.store import entries, garbage
-from blockmotif.store.ending import REQUEST, UPLOADS, add_document, input_problem
+from blockmotif.store import entries, garbage, scratch, usage
+from blockmotif.store.ending import REQUEST, add_document, input_problem
 from blockmotif.store.entries import ENTRIES, Entry
-from blockmotif.store.errors import ConflictError, KeyReusedError, NotFoundError, QueueFullError
-from blockmotif.store.files import ABANDONED_SECONDS, remove_abandoned
+from blockmotif.store.errors import (
+    ConflictError,
+    KeyReusedError,
+    NotFoundError,
+    QueueFullError,
+    QuotaError,
+)
+from blockmotif.store.files import UPLOADS
 from blockmotif.store.handle import Store
-from blockmotif.store.tables import DATASET, UNFINISHED, inputs, jobs, now, tags, tasks
+from blockmotif.store.tables import DATASET, inputs, jobs, queue, tags, tasks
 
+_REFUSALS = (ConflictError, InputError, KeyReusedError, NotFoundError, QueueFullError, QuotaError)
 _LISTED_FILES = 100
+_ABANDONED_SECONDS = 24 * 3600
 
 
 def new_id() -> str:
@@ -68,7 +75,7 @@ class Draft:
 
     def __init__(self, store: Store) -> None:
         self.id = new_id()
-        self.folder = store.settings.data_dir / "incoming" / self.id
+        self.folder = scratch.new_path(store.settings)
         """Where to write each file before it is added."""
         self.offered = False
         self._store = store
@@ -92,14 +99,18 @@ class Draft:
         base = upload.options.extends
         datasets = [entries.get(self._store, owner, "dataset", base)] if base else []
         options = upload.options.model_dump(mode="json", exclude_unset=True)
-        names = [file.name for file in (*upload.graphs, upload.nodes, upload.subjects) if file]
+        files = [file for file in (*upload.graphs, upload.nodes, upload.subjects) if file]
         row = {"id": self.id, "output_id": self.id, "kind": DATASET, "spec": options}
-        row |= {"files": "\n".join(names[:_LISTED_FILES]), "file_count": len(names)}
+        row |= {
+            "files": "\n".join(file.name for file in files[:_LISTED_FILES]),
+            "file_count": len(files),
+            "stored_bytes": sum(file.size for file in files),
+        }
         # From here a lost connection may hide a commit, so only the database knows what to keep.
         self.offered = True
         try:
             entry = _accept(self._store, request, row, upload.model_dump_json(), datasets)
-        except (ConflictError, InputError, KeyReusedError, NotFoundError, QueueFullError):
+        except _REFUSALS:
             self.offered = False
             raise
         self.offered = entry.id == self.id
@@ -111,16 +122,23 @@ def draft_dataset(store: Store) -> Iterator[Draft]:
     """Whatever is not submitted is removed: on leaving, or after a crash, a day later."""
     draft = Draft(store)
     with store.database.write() as connection:
-        garbage.schedule(connection, draft.id, after_seconds=ABANDONED_SECONDS)
-    remove_abandoned(draft.folder.parent)
-    draft.folder.mkdir(mode=0o700, parents=True)
+        garbage.schedule(connection, draft.id, after_seconds=_ABANDONED_SECONDS)
     try:
-        yield draft
+        with scratch.holding(draft.folder):
+            yield draft
     finally:
-        shutil.rmtree(draft.folder, ignore_errors=True)
         if not draft.offered:
             with suppress(OSError):
                 store.storage.remove(draft.id)
+
+
+def room_for_upload(store: Store, owner: str, idempotency_key: str | None) -> int:
+    """In bytes. A retry is not kept, so what its first try stored does not count against it."""
+    with store.database.read() as connection:
+        first = sa.select(jobs.c.id).filter_by(owner=owner, idempotency_key=idempotency_key)
+        if idempotency_key and connection.scalar(first):
+            return store.settings.max_stored_bytes
+        return usage.room_in_bytes(connection, store.settings, owner)
 
 
 def insert_job(connection: sa.Connection, row: dict[str, Any]) -> None:
@@ -136,24 +154,26 @@ def _accept(
         store.database.lock(connection, f"owner {request.owner}")
         if earlier := _earlier(connection, request):
             return earlier
-        _check_room(connection, request.owner, store.settings.max_queued_jobs)
         waiting = _hold_inputs(connection, datasets)
         if row["kind"] == DATASET and not garbage.reprieve(connection, row["id"]):
             raise ConflictError("The upload took too long, and was given up. Send it again.")
-        webhook = row["spec"].get("webhook")
+        size = row.get("stored_bytes", 0) + len(document.encode())
         state = {
             "status": "queued",
             "stage": "waiting for a dataset" if waiting else "queued",
             "datasets": {dataset.id: dataset.name for dataset in datasets},
-            "webhook_url": webhook,
-            "webhook_due_at": now() if webhook else None,
+            "webhook_url": row["spec"].get("webhook"),
+            "stored_bytes": size,
         }
         insert_job(connection, row | vars(request) | state)
         add_document(connection, row["id"], REQUEST, document.encode())
         for dataset in datasets:
             connection.execute(inputs.insert(), {"job_id": row["id"], "dataset_id": dataset.id})
         connection.execute(tasks.insert(), {"job_id": row["id"], "stage": "", "part": 0})
+        place = {"job_id": row["id"], "owner": request.owner, "ready": not waiting}
+        connection.execute(queue.insert(), place)
         entry = Entry(*connection.execute(ENTRIES.where(jobs.c.id == row["id"])).one())
+        usage.admit(connection, store.settings, request.owner, size)
     store.broker.call_workers()
     return entry
 
@@ -182,17 +202,6 @@ def _earlier(connection: sa.Connection, request: _Request) -> Entry | None:
             "Use a new key for each new request."
         )
     return Entry(*row[:-1]) if row else None
-
-
-def _check_room(connection: sa.Connection, owner: str, most: int) -> None:
-    unfinished = sa.select(sa.func.count()).where(
-        jobs.c.owner == owner, jobs.c.status.in_(UNFINISHED)
-    )
-    if connection.execute(unfinished).scalar_one() >= most:
-        raise QueueFullError(
-            f"You have {most:,} unfinished jobs and datasets, which is the limit. "
-            "Wait for some to end, or cancel them."
-        )
 
 
 def _hold_inputs(connection: sa.Connection, datasets: list[Entry]) -> bool:

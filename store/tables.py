@@ -68,6 +68,7 @@ jobs = sa.Table(
     sa.Column("files", sa.Text),  # the first names of a dataset's files, one a line
     sa.Column("file_count", sa.Integer, nullable=False, server_default="0"),
     sa.Column("datasets", sa.JSON, nullable=False, server_default="{}"),  # inputs' names, by id
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False, server_default="0"),
     sa.UniqueConstraint("owner", "idempotency_key"),
     sa.Index(None, "owner", "created_at"),
     sa.Index(None, "status", "owner"),
@@ -109,6 +110,35 @@ tasks = sa.Table(
     sa.Column("output", sa.LargeBinary),
     sa.Index(None, "job_id", "status", "part"),
 )
+RUNNING = tasks.c.status == sa.literal_column("'running'")
+sa.Index("ix_tasks_running", tasks.c.job_id, sqlite_where=RUNNING, postgresql_where=RUNNING)
+
+# The place of each unfinished job.
+queue = sa.Table(
+    "queue",
+    metadata,
+    _job_id(),
+    sa.Column("owner", sa.Text, nullable=False),
+    sa.Column("since", Time, nullable=False, default=now),
+    sa.Column("ready", sa.Boolean, nullable=False),  # it has a queued task, and its datasets
+    sa.Column("short", sa.Boolean, nullable=False, default=True),
+    sa.Column("pauses", sa.Integer, nullable=False, default=0),
+    sa.Column("retry_at", Time),
+)
+READY, SHORT = queue.c.ready == sa.true(), queue.c.short == sa.true()
+for _name, _rows in {"ix_queue_ready": READY, "ix_queue_short": READY & SHORT}.items():
+    sa.Index(_name, queue.c.owner, queue.c.since, sqlite_where=_rows, postgresql_where=_rows)
+
+owners = sa.Table(
+    "owners",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("unfinished", sa.Integer, nullable=False),
+    sa.Column("stored_bytes", sa.BigInteger, nullable=False),
+)
+
+# Until when a backup needs every stored file to stay.
+holds = sa.Table("holds", metadata, sa.Column("until", Time, primary_key=True))
 
 # Stored files to remove. Nothing is ever removed merely for being unknown to the database.
 garbage = sa.Table(

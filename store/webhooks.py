@@ -24,16 +24,20 @@ def claim_due(database: Database, most: int, lease_seconds: float) -> list[Deliv
     with database.read() as connection:
         if not (ids := list(connection.scalars(oldest))):
             return []
-        claimed = connection.execute(
+    claiming = ENTRIES.add_columns(jobs.c.webhook_url, jobs.c.webhook_attempts)
+    with database.write() as connection:
+        rows = connection.execute(
+            claiming.where(jobs.c.id.in_(ids), due).with_for_update(skip_locked=True)
+        ).all()
+        connection.execute(
             jobs.update()
-            .where(jobs.c.id.in_(ids), due)
+            .where(jobs.c.id.in_([row.id for row in rows]))
             .values(
                 webhook_attempts=jobs.c.webhook_attempts + 1,
                 webhook_due_at=now() + timedelta(seconds=lease_seconds),
             )
-            .returning(jobs.c.webhook_url, jobs.c.webhook_attempts, *ENTRIES.selected_columns)
         )
-        return [Delivery(Entry(*entry), url, attempt) for url, attempt, *entry in claimed]
+    return [Delivery(Entry(*entry), url, attempts + 1) for *entry, url, attempts in rows]
 
 
 def settle(database: Database, delivery: Delivery, retry_seconds: float | None) -> None:

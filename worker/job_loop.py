@@ -3,17 +3,19 @@
 import gc
 import logging
 import os
-import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from multiprocessing.connection import Connection
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.resources import Problem, Progress
-from blockmotif.store.files import open_storage
+from blockmotif.store import scratch
+from blockmotif.store.children import attach
+from blockmotif.store.errors import is_storage_outage
+from blockmotif.store.files import UPLOADS, Storage, open_storage, require_room
 from blockmotif.store.logs import configure_logging, log_context
 from blockmotif.worker import problems
 from blockmotif.worker.context import LeaveJob, WorkerContext
@@ -23,18 +25,18 @@ Perform = Callable[[Assignment, WorkerContext], Succeeded]
 
 _MOST_STORED_BYTES = 480 * 2**20  # Postgres sends a value as hexadecimal, in at most 1 GiB
 
+_held = ExitStack()
 log = logging.getLogger("blockmotif.worker")
 
 
 def serve(perform: Perform, warm_up: Iterable[object] = ()) -> None:
     """Takes a step of `warm_up` whenever no assignment is waiting."""
-    threading.Thread(target=_end_with_worker, daemon=True).start()
-    worker = Connection(int(sys.argv[1]))
+    worker = attach()
     steps = (True for _ in warm_up)
     with suppress(EOFError, ConnectionError):
         settings, memory_bytes = worker.recv()
         configure_logging(settings.log_level)
-        storage, limits = open_storage(settings), settings.limits
+        storage, limits = open_storage(settings, create=False), settings.limits
         while True:
             while not worker.poll() and next(steps, False):
                 gc.freeze()  # or each full collection would walk the libraries again
@@ -49,29 +51,53 @@ def _attempt(
     perform: Perform, assignment: Assignment, context: WorkerContext
 ) -> Succeeded | Failed:
     try:
-        _keep_scratch()
-        return _storable(perform(assignment, context))
-    except InputError as error:
-        title = "Past a limit" if isinstance(error, LimitError) else "Invalid input"
-        return Failed(Problem(title=title, status=422, detail=str(error), choices=error.choices))
-    except MemoryError:
-        return Failed(problems.out_of_memory(context.memory_bytes))
-    except OSError:
-        log.exception("The job could not use its files")
-        return Failed(problems.NO_STORAGE, may_retry=True)
+        _take_scratch()
+        outcome = _storable(perform(assignment, context))
+        return replace(outcome, file_bytes=_file_bytes(assignment, outcome, context.storage))
     except LeaveJob:
         raise
-    except BaseException:  # a panic in a Rust library is no Exception
-        log.exception("The job met a fault")
-        return Failed(problems.UNEXPECTED)
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        if cause := error if is_storage_outage(error) else _storage_fault(context.storage):
+            log.warning("The job must wait for storage: %r", cause)
+            return Failed(problems.NO_STORAGE, then="wait")
+        return _failure(error, context.memory_bytes)
 
 
-def _keep_scratch() -> None:
-    """A folder that has not been touched for long passes for abandoned."""
-    scratch = Path(os.environ["TMPDIR"])
-    scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-    scratch.touch()
-    tempfile.tempdir = str(scratch)
+def _failure(error: BaseException, memory_bytes: int) -> Failed:
+    if isinstance(error, InputError):
+        title = "Past a limit" if isinstance(error, LimitError) else "Invalid input"
+        return Failed(Problem(title=title, status=422, detail=str(error), choices=error.choices))
+    if isinstance(error, MemoryError):
+        return Failed(problems.out_of_memory(memory_bytes))
+    log.error("The job met a fault", exc_info=error)
+    if isinstance(error, OSError):
+        return Failed(problems.NO_STORAGE, then="retry")
+    return Failed(problems.UNEXPECTED)
+
+
+def _storage_fault(storage: Storage) -> OSError | None:
+    """No failure is believed while storage is down, whatever a library made of the cause."""
+    try:
+        storage.ping()
+        require_room(_take_scratch())
+    except OSError as error:
+        return error
+    return None
+
+
+@cache
+def _take_scratch() -> Path:
+    """Held for the life of the process."""
+    tempfile.tempdir = os.environ["TMPDIR"]
+    return _held.enter_context(scratch.holding(Path(tempfile.tempdir)))
+
+
+def _file_bytes(assignment: Assignment, outcome: Succeeded, storage: Storage) -> dict[str, int]:
+    folders = [assignment.job_id, *([assignment.output_id] if outcome.dataset else [])]
+    sizes = {folder: storage.size(folder) for folder in folders}
+    if assignment.reads_upload:  # these are about to go
+        sizes[assignment.job_id] -= storage.size(f"{assignment.job_id}/{UPLOADS}")
+    return sizes
 
 
 def _storable(outcome: Succeeded) -> Succeeded:
@@ -82,9 +108,3 @@ def _storable(outcome: Succeeded) -> Succeeded:
             f"{_MOST_STORED_BYTES // 2**20} can be stored. Use fewer blocks or methods."
         )
     return outcome
-
-
-def _end_with_worker() -> None:
-    """Nothing is written to standard input, which closes however the worker ends."""
-    os.read(0, 1)
-    os._exit(1)

@@ -11,17 +11,18 @@ from functools import partial
 from typing import NoReturn
 
 from blockmotif.migrations.upgrade import is_current
+from blockmotif.store import machine
 from blockmotif.store.broker import TASK, celery_app
 from blockmotif.store.errors import UnavailableError
 from blockmotif.store.handle import Store
 from blockmotif.store.logs import configure_logging
 from blockmotif.store.settings import Settings
+from blockmotif.store.tidy import TIDY_SECONDS, tidy
 from blockmotif.worker.processes import ProcessPool
 from blockmotif.worker.run import work
 from blockmotif.worker.slots import Slots
-from blockmotif.worker.sweeper import SWEEP_SECONDS, LeaseWatch, repeat, tidy_files
+from blockmotif.worker.sweeper import SWEEP_SECONDS, LeaseWatch, repeat
 
-_TIDY_SECONDS = 5
 _FILL_DELAY_SECONDS = 2  # starting every process at once would slow the first job
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ def run_worker(
 ) -> NoReturn:
     """Work until SIGTERM or SIGINT, then exit. `program` is the module that job processes run."""
     configure_logging(settings.log_level)
-    concurrency = concurrency or min(os.cpu_count() or 1, 8)
+    concurrency = concurrency or min(machine.cores(), 8)
     with (
         closing(Store(settings)) as store,
         closing(ProcessPool(program, settings, concurrency)) as pool,
@@ -44,7 +45,7 @@ def run_worker(
         _in_background(partial(_consume, store, slots, pool), 1)
         _in_background(LeaseWatch(store).sweep, SWEEP_SECONDS)
         _in_background(lambda: store.broker.call_workers(slots.fillable()), SWEEP_SECONDS)
-        _in_background(partial(tidy_files, store), _TIDY_SECONDS)
+        _in_background(partial(tidy, store), TIDY_SECONDS)
         log.info("The worker is ready to run %d tasks at once", concurrency)
         fill_at = time.monotonic() + _FILL_DELAY_SECONDS
         while not slots.closing:

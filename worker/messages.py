@@ -1,6 +1,7 @@
 """What a worker and its job processes say to each other."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from blockmotif.schema.resources import Problem
 
@@ -32,9 +33,11 @@ class Succeeded:
     tables: dict[str, bytes] = field(default_factory=dict)
     dataset: bytes | None = None
     headline: str | None = None
+    file_bytes: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Failed:
     problem: Problem
-    may_retry: bool = False
+    then: Literal["end", "retry", "wait"] = "end"
+    """Retries are counted. Waiting, which is for an outage, is not."""

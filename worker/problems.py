@@ -12,9 +12,9 @@ UNEXPECTED = Problem(
     detail="The job met a fault in blockmotif. The worker's log has it under this id.",
 )
 NO_STORAGE = Problem(
-    title="Storage unavailable",
+    title="Files missing or damaged",
     status=503,
-    detail="The worker could not read or write its files; a disk may be full. Tell the operator.",
+    detail="The worker could not read or write a file, although storage is up. Tell the operator.",
 )
 WORKER_LOST = Problem(
     title="Worker lost",

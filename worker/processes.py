@@ -1,67 +1,27 @@
 """Jobs run in processes of their own, which can be stopped in the middle of anything."""
 
-import os
-import secrets
 import shutil
-import signal
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing import Pipe
-from pathlib import Path
+from contextlib import contextmanager
 
-import psutil
-
-from blockmotif.store.files import remove_abandoned
+from blockmotif.store import machine, scratch
+from blockmotif.store.children import Child
 from blockmotif.store.settings import Settings
 
-_ONE_BLAS_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-_SCRATCH = "scratch"
-_CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
 
-
-class JobProcess:
+class JobProcess(Child):
     def __init__(self, program: str, settings: Settings, memory_bytes: int) -> None:
-        self.connection, theirs = Pipe()
         # Its temporary files go when it does, and can be stored without being copied.
-        self._scratch = settings.data_dir / _SCRATCH / secrets.token_hex(8)
-        # Ctrl-C and systemd signal the whole group, but only the worker decides what stops.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
-        try:
-            with theirs:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", program, str(theirs.fileno())],
-                    stdin=subprocess.PIPE,
-                    pass_fds=[theirs.fileno()],
-                    env=_ONE_BLAS_THREAD | dict(os.environ) | {"TMPDIR": str(self._scratch)},
-                )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
-        self._status = psutil.Process(self._process.pid)
+        self._scratch = scratch.new_path(settings)
+        super().__init__(program, {"TMPDIR": str(self._scratch)})
         self.connection.send((settings, memory_bytes))
 
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
-    @property
-    def used_bytes(self) -> int:
-        """Mapped files do not count, as the system can drop their pages."""
-        try:
-            memory = self._status.memory_info()
-        except psutil.NoSuchProcess:
-            return 0
-        return int(memory.rss - getattr(memory, "shared", 0))
-
     def kill(self) -> int:
-        """Returns the exit code."""
-        with self._process, self.connection:
-            self._process.kill()
+        exit_code = super().kill()
         shutil.rmtree(self._scratch, ignore_errors=True)
-        return self._process.returncode
+        return exit_code
 
 
 class ProcessPool:
@@ -69,13 +29,12 @@ class ProcessPool:
 
     def __init__(self, program: str, settings: Settings, concurrency: int) -> None:
         self.memory_bytes = settings.job_memory_bytes or int(
-            0.8 * _machine_memory() / min(concurrency, 2)
+            0.8 * machine.memory_bytes() / min(concurrency, 2)
         )
         self._program, self._settings = program, settings
         self._idle: deque[JobProcess] = deque()
         self._lent = 0
         self._lock = threading.Lock()
-        remove_abandoned(settings.data_dir / _SCRATCH)
         self.fill(1)
 
     def fill(self, size: int) -> None:
@@ -116,11 +75,3 @@ class ProcessPool:
 
     def _start(self) -> JobProcess:
         return JobProcess(self._program, self._settings, self.memory_bytes)
-
-
-def _machine_memory() -> int:
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # absent, or "max"
-            limits.append(int(Path(path).read_text()))
-    return min(limits)

@@ -4,12 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
-from blockmotif.schema.resources import Progress
+from blockmotif.schema.resources import Problem, Progress
 from blockmotif.store import tasks
 from blockmotif.store.ending import REQUEST, RESULT, TABLES, read_document
-from blockmotif.store.errors import UnavailableError
+from blockmotif.store.errors import QuotaError, UnavailableError
 from blockmotif.store.handle import Store
 from blockmotif.store.logs import log_context
 from blockmotif.store.tables import DATASET
@@ -53,6 +54,7 @@ class Run:
         self._store, self._slots, self._pool, self._claim = store, slots, pool, claim
         self._progress: Progress | None = None
         self._renewed_at = time.monotonic()
+        self._turn_began_at = self._renewed_at
         self._begun = False  # the time that a new process takes to start is not the job's
 
     def follow(self) -> Claim | None:
@@ -64,6 +66,13 @@ class Run:
                     return self._converse(process)
             except _StopError as stop:
                 self._record(stop.failure)
+            except QuotaError as error:
+                self._record(Failed(Problem(title="Past a limit", status=507, detail=str(error))))
+            except (LeaseLostError, UnavailableError):
+                raise
+            except Exception:  # such as a statement that the database refuses
+                log.exception("The worker met a fault")
+                self._record(Failed(problems.UNEXPECTED))
         except LeaseLostError:
             log.info("Stopped: the job has ended, or has gone to another worker")
         return None
@@ -80,7 +89,7 @@ class Run:
                 self._claim = claim
                 process.connection.send(self._direct(message))
         except (EOFError, OSError):
-            raise _StopError(Failed(problems.process_ended(process.kill()), True)) from None
+            raise _StopError(Failed(problems.process_ended(process.kill()), "retry")) from None
         self._record(message)
         return None
 
@@ -135,6 +144,10 @@ class Run:
             self._insist(tasks.split, store, claim, at.key, at.label, at.count)
             store.broker.call_workers(min(at.count - 1, self._slots.concurrency + 1))
         self._progress = None
+        # Coming back to a job costs time, so it keeps its process for a whole turn.
+        if time.monotonic() - self._turn_began_at < store.settings.short_job_seconds:
+            return self._insist(self._slots.claim, claim.job_id)
+        self._turn_began_at = time.monotonic()
         return self._insist(self._slots.claim)
 
     def _direct(self, at: AtStage) -> int | list[bytes]:
@@ -153,10 +166,15 @@ class Run:
         elif isinstance(outcome, Succeeded):
             tables = {TABLES + name: table for name, table in outcome.tables.items()}
             documents = {RESULT: outcome.result, **tables}
-            self._insist(tasks.succeed, store, claim, documents, outcome.dataset, outcome.headline)
+            listed = outcome.dataset, outcome.headline, outcome.file_bytes
+            self._insist(tasks.succeed, store, claim, documents, *listed)
             log.info("Succeeded")
-        elif outcome.may_retry:
-            self._insist(tasks.hand_back, store, claim, outcome.problem)
+        elif outcome.then == "wait":
+            self._insist(partial(tasks.hand_back, waiting_for="storage"), store, claim)
+            time.sleep(_RENEW_SECONDS)  # rather than race through the whole queue
+        elif outcome.then == "retry":
+            pause = "storage" if outcome.problem == problems.NO_STORAGE else None
+            self._insist(partial(tasks.hand_back, waiting_for=pause), store, claim, outcome.problem)
             log.warning("Lost an attempt: %s", outcome.problem.title)
         else:
             self._insist(tasks.fail, store, claim, outcome.problem)
@@ -169,4 +187,8 @@ class Run:
                 return action(*arguments)
             except UnavailableError:
                 time.sleep(_RENEW_SECONDS)
+            # A full disk may have room for this, and none for a result. Waiting is no work.
+            with suppress(UnavailableError, LeaseLostError):
+                tasks.renew(self._store, self._claim, 0, None)
+            self._renewed_at = time.monotonic()
         return action(*arguments)

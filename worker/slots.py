@@ -16,6 +16,8 @@ class Slots:
         self.concurrency = concurrency
         self._store = store
         self._claimed_at: dict[int, float] = {}
+        self._spare: set[int] = set()
+        self._served: list[str] = []
         self._claiming = threading.Lock()
         self._closes_at = math.inf
 
@@ -40,13 +42,17 @@ class Slots:
         while self._claiming.locked() or self.busy:
             time.sleep(0.02)
 
-    def claim(self) -> Claim | None:
-        """Take the next task, in place of this thread's last."""
+    def claim(self, job_id: str | None = None) -> Claim | None:
+        """Take the next task in place of this thread's last: of this job, if it has one."""
+        thread = threading.get_ident()
         with self._claiming:
             self.release()
             if self.closing:
                 return None
-            claim = tasks.claim_next(self._store, short_only=self.busy >= self.concurrency)
+            if not (claim := tasks.claim_from(self._store, job_id) if job_id else None):
+                spare = self._free() <= 0
+                (self._spare.add if spare else self._spare.discard)(thread)
+                claim = tasks.claim_next(self._store, self._served, short_only=spare)
             if claim:
                 self.start_clock()
             return claim
@@ -69,7 +75,14 @@ class Slots:
 
     def fillable(self) -> int:
         """How many slots are free, if there is work for them."""
-        free = self.concurrency - self.busy
-        if self.closing or free < 0 or not tasks.next_job(self._store, short_only=free == 0):
+        free = self._free()
+        if self.closing or self.busy > self.concurrency:
             return 0
-        return max(free, 1)
+        return max(free, 1) if tasks.next_job(self._store, [], short_only=free <= 0) else 0
+
+    def _free(self) -> int:
+        """Of the ordinary slots. Work that began in the spare takes one once it proves long."""
+        long_since = time.monotonic() - self._store.settings.short_job_seconds
+        held = self._claimed_at.copy().items()
+        taken = sum(thread not in self._spare or at < long_since for thread, at in held)
+        return self.concurrency - taken

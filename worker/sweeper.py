@@ -5,9 +5,8 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
-from blockmotif.store import entries, garbage, tasks
+from blockmotif.store import tasks
 from blockmotif.store.errors import UnavailableError
 from blockmotif.store.handle import Store
 from blockmotif.store.logs import log_context
@@ -35,14 +34,12 @@ class LeaseWatch:
         self._sightings.update({beat: before[beat] + 1 for beat in tasks.heartbeats(self._store)})
         for (claim, _), sightings in self._sightings.items():
             if sightings * SWEEP_SECONDS > self._store.settings.lease_seconds:
+                # If this cannot be written, as on a full disk, then nor could the heartbeats.
+                watched, self._sightings = self._sightings, Counter()
                 with log_context(job_id=claim.job_id), suppress(LeaseLostError):
                     tasks.hand_back(self._store, claim, problems.WORKER_LOST)
                     log.warning("Took a task back from a silent worker")
-
-
-def tidy_files(store: Store) -> None:
-    garbage.collect(store)
-    store.storage.drop_deleted(partial(entries.with_files_among, store))
+                self._sightings = watched
 
 
 def repeat(chore: Callable[[], object], seconds: float) -> None:

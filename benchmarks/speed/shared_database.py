@@ -77,7 +77,7 @@ def _bookkeeping(store: Store) -> Rows:
 
     def sweep() -> None:
         assert len(tasks.heartbeats(store)) == _WORKERS
-        tasks.next_job(store, short_only=True)
+        tasks.next_job(store, [], short_only=True)
 
     for name, step in {
         "Recording a part and claiming the next": next_part,

@@ -1,4 +1,4 @@
-"""Names and headlines for listings, and tags of any length."""
+"""Listings, tags of any length, a queue in which owners take turns, quotas and backups."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_TIME = sa.DateTime(timezone=True)
 _FIRST_SENTENCE = re.compile(r'\{"summary":"((?:[^"\\]|\\.)*?\.)[ "]')
 
 
@@ -22,7 +23,63 @@ def upgrade() -> None:
     with op.batch_alter_table("tags") as tags:
         tags.drop_constraint("pk_tags", type_="primary")
         tags.create_index("ix_tags_job_id", ["job_id"])
+    op.add_column(
+        "jobs", sa.Column("stored_bytes", sa.BigInteger, nullable=False, server_default="0")
+    )
     _fill_listings(op.get_bind())
+    _add_queue()
+    _add_owners()
+    op.create_table("holds", sa.Column("until", _TIME, primary_key=True))
+
+
+def _add_queue() -> None:
+    parent = sa.ForeignKey("jobs.id", ondelete="CASCADE")
+    op.create_table(
+        "queue",
+        sa.Column("job_id", sa.Text, parent, primary_key=True),
+        sa.Column("owner", sa.Text, nullable=False),
+        sa.Column("since", _TIME, nullable=False),
+        sa.Column("ready", sa.Boolean, nullable=False),
+        sa.Column("short", sa.Boolean, nullable=False),
+        sa.Column("pauses", sa.Integer, nullable=False),
+        sa.Column("retry_at", _TIME),
+    )
+    ready, short = (sa.column(name, sa.Boolean) == sa.true() for name in ("ready", "short"))
+    for name, table, columns, rows in [
+        ("ix_queue_ready", "queue", ["owner", "since"], ready),
+        ("ix_queue_short", "queue", ["owner", "since"], ready & short),
+        ("ix_tasks_running", "tasks", ["job_id"], sa.text("status = 'running'")),
+    ]:
+        op.create_index(name, table, columns, sqlite_where=rows, postgresql_where=rows)
+    op.execute("""
+        INSERT INTO queue (job_id, owner, since, ready, short, pauses)
+        SELECT id, owner, created_at,
+            EXISTS (SELECT 1 FROM tasks WHERE job_id = jobs.id AND tasks.status = 'queued')
+            AND NOT EXISTS (
+                SELECT 1 FROM inputs JOIN jobs AS dataset ON dataset.id = dataset_id
+                WHERE job_id = jobs.id AND dataset.status <> 'succeeded'
+            ),
+            worked_ms < 10000, 0
+        FROM jobs WHERE status IN ('queued', 'running')
+    """)
+
+
+def _add_owners() -> None:
+    op.create_table(
+        "owners",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("unfinished", sa.Integer, nullable=False),
+        sa.Column("stored_bytes", sa.BigInteger, nullable=False),
+    )
+    op.execute("""
+        UPDATE jobs SET stored_bytes = CASE
+            WHEN status IN ('failed', 'cancelled') THEN 0 ELSE stored_bytes
+        END + (SELECT coalesce(sum(length(content)), 0) FROM documents WHERE job_id = jobs.id)
+    """)
+    op.execute("""
+        INSERT INTO owners
+        SELECT owner, count(*) - count(finished_at), sum(stored_bytes) FROM jobs GROUP BY owner
+    """)
 
 
 def _fill_listings(connection: sa.Connection) -> None:
@@ -40,9 +97,10 @@ def _files(connection: sa.Connection, job_id: str) -> dict[str, object]:
     if not (request := connection.scalar(query, {"id": job_id})):
         return {}  # a simulation made it
     upload = json.loads(request)
-    files = filter(None, [*upload["graphs"], upload["nodes"], upload["subjects"]])
+    files = [file for file in (*upload["graphs"], upload["nodes"], upload["subjects"]) if file]
     names = [file["name"] for file in files]
-    return {"files": "\n".join(names[:100]), "file_count": len(names)}
+    size = sum(file["size"] for file in files)  # the stored files may be out of reach here
+    return {"files": "\n".join(names[:100]), "file_count": len(names), "stored_bytes": size}
 
 
 def _headline(connection: sa.Connection, job_id: str) -> dict[str, object]:

@@ -85,7 +85,7 @@ async def show_job(id: str, request: Request, caller: TheCaller) -> Response:
     job, title = show(entry), TITLES.get(entry.kind, entry.kind)
     if entry.status != "succeeded":
         return page(request, "unfinished", work=job, title=title)
-    offers = await caller.service.renderer.run(find_offers, OwnedJob(entry.owner, entry.id))
+    offers = await caller.render(find_offers, OwnedJob(entry.owner, entry.id))
     code = _snippets(request, entry.spec)
     return page(request, "job", job=job, title=title, offers=offers, **code)
 
@@ -95,7 +95,7 @@ async def _plan(request: Request, caller: Caller, study: Study, asked: str) -> d
         spec = {name: value for name, value in QUESTIONS[asked].ask(study).items() if value}
         hint = "To find it again under “Your work”."
         spec["name"] = study.form.text("name", "Name this analysis", hint=hint) or spec["name"]
-        plan = await caller.service.renderer.run(make_plan, caller.owner, spec)
+        plan = await caller.render(make_plan, caller.owner, spec)
     except InputError as refusal:
         return {"refusal": str(refusal)}
     return {"spec": spec, "plan": plan, **_snippets(request, spec)}

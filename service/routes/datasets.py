@@ -32,7 +32,7 @@ async def upload_dataset(
     request: Request, response: Response, caller: TheCaller, wait: Wait, key: IdempotencyKey = None
 ) -> Resource:
     """Once this answers, the files are safe on disk. A worker then reads them."""
-    async with contextmanager_in_threadpool(upload_form(caller.store)) as form:
+    async with contextmanager_in_threadpool(upload_form(caller.store, caller.owner, key)) as form:
         await read_multipart(request, form.open_part)
         upload = await run_in_threadpool(form.finish)
         check_webhook(caller.store.settings, upload.options.webhook)

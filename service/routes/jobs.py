@@ -27,7 +27,7 @@ class JobQuery(ListQuery):
     "",
     status_code=202,
     response_model=Job,
-    responses=openapi.ACCEPTED | openapi.problems(400, 404, 413, 415, 429),
+    responses=openapi.ACCEPTED | openapi.problems(400, 404, 413, 415, 429, 507),
 )
 async def submit_job(
     spec: Annotated[JobSpec, Body(openapi_examples=examples.JOBS)],

@@ -24,7 +24,7 @@ async def get_matrix(
 ) -> Response:
     """One graph's matrix of weights. Above 400 nodes, neighbours share a square."""
     dataset = await caller.find("dataset", id, wait)
-    picture = await caller.service.renderer.run(_draw, dataset, graph)
+    picture = await caller.render(_draw, dataset, graph)
     return Response(picture, media_type="image/png")
 
 

@@ -23,5 +23,5 @@ async def preview_model(
     """
     wait = caller.store.settings.max_wait_seconds
     dataset = await caller.find("dataset", request.data.dataset, wait)
-    preview = await caller.service.renderer.run(views.preview, dataset, request)
+    preview = await caller.render(views.preview, dataset, request)
     return Response(preview, media_type="application/json")

@@ -84,7 +84,7 @@ async def get_result(
         return Response(stored, media_type="application/json")
     if outline:
         return Response(stored, media_type=MEDIA_TYPE)
-    job, run = OwnedJob(entry.owner, entry.id), caller.service.renderer.run
+    job, run = OwnedJob(entry.owner, entry.id), caller.render
     return await download(caller.store.settings, lambda path: run(views.result_file, job, path))
 
 
@@ -102,7 +102,7 @@ async def get_rows(id: str, place: str, caller: TheCaller) -> Response:
 @router.get("/tables", response_model=Page[Link])
 async def list_tables(job: TheJob, caller: TheCaller) -> dict[str, Any]:
     """The tables that this job has."""
-    names = await caller.service.renderer.run(views.list_tables, job)
+    names = await caller.render(views.list_tables, job)
     endings = {"json": ""} | {format: f".{format}" for format in get_args(TableFormat)}
     return _listing(f"/v1/jobs/{job.id}/tables", names, endings)
 
@@ -118,7 +118,7 @@ async def download_table(
     """Every row that passes the filters, which are those of the JSON table."""
 
     async def write(path: Path) -> str:
-        return await caller.service.renderer.run(views.table_file, job, rows, format, path)
+        return await caller.render(views.table_file, job, rows, format, path)
 
     headers = {"Content-Disposition": f'attachment; filename="{rows.table}.{format}"'}
     return await download(caller.store.settings, write, headers)
@@ -137,15 +137,14 @@ async def get_table(
     `rejected=true` keeps rows with that value; repeat a column for any of several values.
     `p_adjusted.lt=0.01` compares, as do `.le`, `.gt`, `.ge` and `.ne`.
     """
-    renderer = caller.service.renderer
-    page = await renderer.run(views.table_page, job, rows, int(page_token), page_size)
+    page = await caller.render(views.table_page, job, rows, int(page_token), page_size)
     return Response(page, media_type="application/json")
 
 
 @router.get("/figures", response_model=Page[Link])
 async def list_figures(job: TheJob, caller: TheCaller) -> dict[str, Any]:
     """The figures that this job has."""
-    names = await caller.service.renderer.run(views.list_figures, job)
+    names = await caller.render(views.list_figures, job)
     endings = {format: f".{format}" for format in get_args(FigureFormat)}
     return _listing(f"/v1/jobs/{job.id}/figures", names, endings)
 
@@ -159,14 +158,14 @@ async def get_figure(
     job: TheJob, name: str, format: FigureFormat, labels: TheLabels, caller: TheCaller
 ) -> Response:
     """Such as `rejections.png` or `profile.svg`."""
-    content, media_type = await caller.service.renderer.run(views.figure, job, name, format, labels)
+    content, media_type = await caller.render(views.figure, job, name, format, labels)
     return Response(content, headers=INERT, media_type=media_type)
 
 
 @router.get("/report", response_class=HTMLResponse)
 async def get_report(job: TheJob, labels: TheLabels, caller: TheCaller) -> Response:
     """One self-contained page: the answer, figures, findings, methods and provenance."""
-    return HTMLResponse(await caller.service.renderer.run(views.report, job, labels), headers=INERT)
+    return HTMLResponse(await caller.render(views.report, job, labels), headers=INERT)
 
 
 def _listing(path: str, names: list[str], endings: dict[str, str]) -> dict[str, Any]:

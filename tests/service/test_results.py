@@ -4,6 +4,7 @@ import polars as pl
 import psutil
 import pytest
 
+from support.cluster import is_gone
 from support.servers import wait_until
 from support.service import refused, succeeded, tiny_files, tiny_spec
 
@@ -69,7 +70,7 @@ def test_a_report_outlives_its_dataset_but_not_its_job(embedded_api):
 def test_a_killed_renderer_is_replaced(embedded_api, links):
     assert embedded_api.get(links["tables"]).is_success
     children = psutil.Process(embedded_api.process.pid).children()
-    renderers = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+    renderers = [child for child in children if "render_loop" in " ".join(child.cmdline())]
     renderers[0].kill()
-    wait_until(lambda: not any(renderer.is_running() for renderer in renderers))
-    assert [embedded_api.get(links["tables"]).status_code for _ in range(2)] == [503, 200]
+    wait_until(lambda: is_gone(renderers[0].pid))
+    assert embedded_api.get(links["tables"]).is_success

@@ -1,15 +1,13 @@
 import io
 import random
 import socket
-import subprocess
 import zipfile
 
 import httpx
 import pytest
 
-from support.servers import program, wait_until
-from support.service import TINY_NODES, Site, refused, succeeded, tiny_files, tiny_graph, tiny_spec
-from support.shared import unavailable
+from support.servers import wait_until
+from support.service import TINY_NODES, refused, succeeded, tiny_files, tiny_graph, tiny_spec
 
 
 def encode(files):
@@ -18,7 +16,7 @@ def encode(files):
 
 
 def stored(site):
-    folders = (site.data_dir / "files", site.data_dir / "incoming")
+    folders = (site.data_dir / "files", site.data_dir / "scratch")
     return {path for folder in folders for path in folder.glob("*")}
 
 
@@ -61,25 +59,6 @@ def test_a_dropped_connection_leaves_nothing(idle):
         connection.sendall(head.encode() + body[:-50])
         wait_until(lambda: stored(idle.site) != before)
     wait_until(lambda: stored(idle.site) == before)
-
-
-def test_a_full_disk_refuses_the_upload_and_recovers(tmp_path):
-    with Site(tmp_path) as site:
-        site.data_dir.mkdir()
-        mount = 'mount -t tmpfs -o size=4m none "$0" && exec "$@"'
-        small_disk = [program("unshare"), "--map-root-user", "--mount", "sh", "-c", mount]
-        if subprocess.run([*small_disk, site.data_dir, "true"]).returncode:
-            unavailable("a private mount cannot be made here")
-        api = site.serve("--workers=0", launcher=[*small_disk, site.data_dir])
-
-        def upload(*sizes):
-            return api.upload([("graphs", (f"{n}.csv", bytes(n))) for n in sizes], {})
-
-        full = upload(2_000_000, 6_000_000)
-        assert "disk is full" in refused(full, 507)
-        assert "Retry-After" in full.headers
-        assert api.get("/v1/datasets").json()["items"] == []
-        assert upload(2_500_000).status_code == 202  # so the first file is gone too
 
 
 def test_more_files_than_the_framework_would_take(idle):

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from standardwebhooks import Webhook
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from support.servers import wait_until
 from support.service import Site, refused, tiny_files, tiny_spec
@@ -33,13 +33,20 @@ def receiver(*statuses):
 
 def test_a_webhook_is_signed_retried_and_never_redirected(idle):
     dataset = idle.upload(tiny_files(), {}).json()["id"]
+    own, others = (
+        api.get("/v1/webhooks/secret").json()["secret"]
+        for api in (idle, idle.site.new_caller(idle.url))
+    )
     with receiver(307, 204) as (port, calls):
         spec = tiny_spec(dataset, webhook=f"http://127.0.0.1:{port}/hook")
         job = idle.submit(spec, {"Prefer": "wait=1"}).json()
         assert calls.empty()
         idle.post(job["links"]["cancel"])
         for path, headers, body in (calls.get(timeout=60), calls.get(timeout=60)):
-            event = Webhook(idle.site.env["BLOCKMOTIF_WEBHOOK_SECRET"]).verify(body, headers)
+            event = Webhook(own).verify(body, headers)
+            for wrong in (others, idle.site.env["BLOCKMOTIF_WEBHOOK_SECRET"]):
+                with pytest.raises(WebhookVerificationError):
+                    Webhook(wrong).verify(body, headers)
             assert (path, headers["webhook-id"]) == ("/hook", job["id"])
             assert event["type"] == "job.cancelled"
             assert event["data"] == idle.get(job["links"]["self"]).json()

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from blockmotif.store.files import open_storage, remove_abandoned
+from blockmotif.store import scratch
+from blockmotif.store.files import open_storage
 from blockmotif.store.settings import Settings
 from support.servers import S3, settings_of
 
@@ -67,14 +68,17 @@ def test_a_refusal_by_s3_is_a_storage_fault_and_no_missing_file(tmp_path, s3):
             act()
 
 
-def test_s3_is_refused_without_keys(tmp_path, s3):
+def test_half_of_a_key_is_refused(tmp_path, s3):
     with pytest.raises(ValueError, match="BLOCKMOTIF_S3_ACCESS_KEY_ID"):
         machine(tmp_path, s3, s3_access_key_id=None)
 
 
-def test_only_old_temporary_folders_are_removed(tmp_path):
-    for name in ("old", "new"):
-        (tmp_path / name).mkdir()
-    os.utime(tmp_path / "old", (0, 0))
-    remove_abandoned(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["new"]
+def test_only_temporary_folders_that_nobody_holds_are_removed(tmp_path):
+    settings = Settings(data_dir=tmp_path)
+    left, new, held = (scratch.new_path(settings) for _ in range(3))
+    with scratch.holding(held):
+        left.mkdir(), new.mkdir()
+        for old in (left, held):
+            os.utime(old, (0, 0))
+        scratch.remove_abandoned(settings)
+        assert set(held.parent.iterdir()) == {new, held}

@@ -91,17 +91,6 @@ def test_a_stage_that_is_cut_differently_starts_afresh(store):
     assert tasks.claim_next(store) is None
 
 
-def test_long_jobs_give_way_to_newer_ones(store):
-    long = submit(store)
-    claim = tasks.claim_next(store)
-    tasks.renew(store, claim, 60_000, None)
-    tasks.hand_back(store, claim)
-    assert tasks.next_job(store, short_only=True) is None
-    older, newer = submit(store), submit(store)
-    assert tasks.next_job(store, short_only=True) == newer
-    assert [tasks.claim_next(store).job_id for _ in range(3)] == [older, newer, long]
-
-
 def test_a_job_waits_until_its_dataset_is_read(store):
     dataset = upload(store)
     job_id = submit(store, reads=[dataset.id])

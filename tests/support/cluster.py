@@ -104,9 +104,12 @@ class Group:
         self.killed = False
 
     def signal(self, number):
-        with suppress(ProcessLookupError):
+        with suppress(psutil.NoSuchProcess):
             if not self.killed:
-                os.killpg(self.process.pid, number)
+                leader = psutil.Process(self.process.pid)
+                for process in [leader, *leader.children(recursive=True)]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.send_signal(number)
 
     def kill(self):
         if not self.killed:

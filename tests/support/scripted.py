@@ -38,6 +38,11 @@ def act(script, step, context):
     if action == "wait":
         while not (folder / "go").exists():
             time.sleep(0.01)
+    elif action and action.startswith("child "):
+        if not os.fork():
+            act({"folder": folder, "actions": {"child": action[6:]}}, "child", context)
+            os._exit(0)
+        os.wait()
     elif action:
         ACTIONS[action](context)
     return step
@@ -46,6 +51,18 @@ def act(script, step, context):
 def hog(context):
     held = b"x" * (context.memory_bytes + 2**20)
     time.sleep(len(held))
+
+
+def lose_a_file(context):
+    context.output_files.put("present", b"")
+    context.output_files.path("absent")
+
+
+def misread_a_full_disk(context):
+    try:
+        ACTIONS["store"](context)
+    except OSError:
+        raise InputError("The archive is damaged.") from None
 
 
 def refuse(context):
@@ -59,7 +76,9 @@ ACTIONS = {
     "die": lambda context: os.kill(os.getpid(), signal.SIGKILL),
     "refuse": refuse,
     "bug": lambda context: {}["a private detail"],
-    "lose a file": lambda context: context.output_files.path("absent"),
+    "lose a file": lose_a_file,
+    "store": lambda context: context.output_files.put("stored", bytes(2**21)),
+    "misread a full disk": misread_a_full_disk,
 }
 
 if __name__ == "__main__":
