@@ -99,5 +99,7 @@ def _series(values: Column) -> pl.Series:
     if isinstance(values, pl.Series):
         return values
     if values.dtype.kind == "f":
-        return pl.Series(np.where(np.isinf(values), np.nan, values), nan_to_null=True)
+        infinite = np.isinf(values)
+        finite = np.where(infinite, np.nan, values) if infinite.any() else values
+        return pl.Series(finite, nan_to_null=True)
     return pl.Series(values)

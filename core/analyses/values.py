@@ -8,7 +8,7 @@ import polars as pl
 from blockmotif.core.analyses.columns import Column, frame
 from blockmotif.core.arrays import Array, Floats, Ints
 from blockmotif.core.graphs.blocks import PATH_SEPARATOR, Counts
-from blockmotif.core.graphs.sliced import cell_slices
+from blockmotif.core.graphs.sliced import cell_slices, of_cells
 from blockmotif.schema.notes import Note, note
 
 MOST_ROWS = 10_000_000
@@ -34,17 +34,18 @@ def values_table(
         notes = [note("values_cut", kept=most, cells=len(cells), most_rows=MOST_ROWS)]
         cells = np.sort(cells[np.argsort(log_p[cells], kind="stable")[:most]])
 
-    def counted(read: Callable[[Ints], Array]) -> Array:
-        parts = [read(cells[some]) for some in cell_slices((height, len(cells) or 1))]
-        return np.concatenate([part.T for part in parts], axis=None)
+    slices = list(cell_slices((height, len(cells))))
+    values = np.empty((len(cells), height))
+    for some in slices:
+        values[some] = values_of(cells[some]).T
 
     def narrow(name: str) -> Array:
         def read(some: Ints) -> Array:
-            parts = [getattr(side, name)[:, some] for side in sides]
-            dtype = np.min_scalar_type(max(part.max(initial=0) for part in parts))
-            return np.concatenate(parts, dtype=dtype, casting="unsafe")
+            parts = [of_cells(getattr(side, name), some) for side in sides]
+            dtype = np.min_scalar_type(max(part.max() for part in parts))
+            return np.concatenate(parts, dtype=dtype, casting="unsafe").T
 
-        return counted(read)
+        return np.concatenate([np.empty(0, np.uint8), *(read(cells[x]) for x in slices)], axis=None)
 
     def by_row(labels: Iterable[str] | Floats) -> Column:
         if isinstance(labels, np.ndarray) and labels.dtype.kind in "fiu":
@@ -61,12 +62,12 @@ def values_table(
         **({"side": by_row(side_names)} if len(sides) > 1 else {}),
         subject=by_row(subject for side in sides for subject in side.subjects),
         graph=by_row(name for side in sides for name in side.names),
-        **{name: by_row(values) for name, values in (per_row or {}).items()},
-        **{name: values[cells].repeat(height) for name, values in per_cell.items()},
+        **{name: by_row(each) for name, each in (per_row or {}).items()},
+        **{name: each[cells].repeat(height) for name, each in per_cell.items()},
         **{"from": by_cell(source), "to": by_cell(target)},
         edges=narrow("edges"),
         pairs=narrow("pairs"),
-        value=counted(values_of),
+        value=values.ravel(),
     )
     return table, notes
 

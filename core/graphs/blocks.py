@@ -80,7 +80,8 @@ class Counts:
     attributes: Sequence[Mapping[str, str]]
     edges: Ints
     pairs: Ints
-    """A broadcast view of one row, where all graphs have the same block sizes."""
+    """A broadcast view of one row, where all graphs have the same block sizes. `edges` may be one
+    too."""
     weights: Floats | None = None
     """The sum of the edges' weights, if it was asked for."""
 

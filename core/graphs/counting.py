@@ -33,13 +33,23 @@ def count(
     counter = _Counter(blocks, weights)
 
     def count_rows(rows: range) -> Counted:
-        edges = np.empty((len(rows), shape[1]), np.int64)
-        totals = np.empty(edges.shape) if weights else None
+        size = (len(rows), shape[1])
+        edges, totals = np.empty(size, np.int64), np.empty(size) if weights else None
+        first, alike = None, 0  # dense matrices all have one row of edges
         for place, row in enumerate(rows):
             context.progress("counting edges", row / shape[0])
-            edges[place], total = _count_graph(selected, row, counter)
+            number, total = _count_graph(selected, row, counter)
+            first = number if first is None else first
+            if number is first and alike == place:
+                alike += 1
+            else:
+                edges[place] = number
             if totals is not None:
                 totals[place] = total
+        assert first is not None
+        if alike == len(rows) > 1:
+            return np.broadcast_to(first, size), totals
+        edges[:alike] = first
         return edges, totals
 
     if sliced and shape[0] * shape[1] > MOST_VALUES_HELD:

@@ -10,7 +10,7 @@ import numpy as np
 
 from blockmotif.core.arrays import Array, Ints
 
-VALUES_AT_ONCE = 2**22
+VALUES_AT_ONCE = 2**21
 
 
 def cell_slices(shape: tuple[int, ...]) -> Iterator[slice]:
@@ -45,6 +45,17 @@ class Sliced:
     def sum(self, axis: int | None = None) -> Any:
         sums = (self.read(cells).sum(axis=axis) for cells in cell_slices(self.shape))
         return np.concatenate(list(sums)) if axis == 0 else sum(sums)
+
+
+def of_cells(values: Array, cells: slice | Ints) -> Array:
+    """`values[:, cells]`, but a broadcast row stays one. Anything else comes row by row, since
+    the order in memory decides how sums round."""
+    if isinstance(values, np.ndarray) and not values.strides[0]:
+        row = values[0, cells]
+        return np.broadcast_to(row, (len(values), *row.shape))
+    if isinstance(values, np.ndarray) and not isinstance(cells, slice):
+        return values.take(cells, axis=1)
+    return np.ascontiguousarray(values[:, cells])
 
 
 def by_rows(values: Array, rearrange: Callable[[Array], Array]) -> Array:

@@ -4,7 +4,7 @@ The draws are fixed and the data are put in a standard order first, so that a p-
 on the values and the design, and not on a seed, on the order of subjects or on which side is which.
 """
 
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _DRAWS, _FEWEST_DRAWS = 4096, 512
 _DRAWN_ROWS = 8_000_000  # fewer draws for thousands of subjects, where t itself is right
 _COUNTED, _TAIL = 10, 0.025  # Knijnenburg et al. (2009): with under ten draws beyond, fit the tail
 
+_shuffles: WeakKeyDictionary[LinearModel, Rearrangements] = WeakKeyDictionary()
 _draws: WeakKeyDictionary[LinearModel, Rearranged] = WeakKeyDictionary()
 
 
@@ -27,7 +28,7 @@ def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> Loc
     rearrangements, so the observed one is not counted and what lies below is 0: there another test
     has to decide. But `discrete` values do land on that one by chance, and it counts for them.
     """
-    shuffles = Rearrangements(model)
+    shuffles = _shuffles.setdefault(model, Rearrangements(proxy(model)))
     complete = shuffles.log_count <= np.log(_DRAWS) + ROUNDING
     if model not in _draws:
         _draws[model] = shuffles.others() if complete else _random_draws(shuffles)
@@ -77,8 +78,8 @@ def _in_order(rows: Floats, shuffles: Rearrangements) -> Floats:
     if not model.z.size:  # signs are about to be flipped, so they tell nothing
         rows = np.abs(rows)
     ordered = rows.copy()
-    for places in shuffles.like_rows:
-        if len(places) > 1:
+    if len(shuffles.like_rows) < len(rows):
+        for places in (each for each in shuffles.like_rows if len(each) > 1):
             places = places[np.argsort(model.clusters[places])]
             ordered[places] = np.sort(rows[places], axis=0)
     return ordered

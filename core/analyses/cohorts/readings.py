@@ -9,6 +9,7 @@ import numpy as np
 from blockmotif.core.arrays import Array, Bools, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.measures import log_of_means, means_of
+from blockmotif.core.graphs.sliced import of_cells
 from blockmotif.core.stats import Design, LocalTests, Reference, Regression, linear_test
 from blockmotif.core.stats.score import quasi_score_test
 from blockmotif.schema.analysis import Measure
@@ -32,11 +33,11 @@ class Readings:
     @classmethod
     def of(cls, sides: Sequence[Counts], cells: Ints | slice, measure: Measure) -> "Readings":
         edges, pairs = (
-            stack([getattr(x, of)[:, cells] for x in sides]) for of in ("edges", "pairs")
+            stack([of_cells(getattr(x, of), cells) for x in sides]) for of in ("edges", "pairs")
         )
         weights = None
         if measure != "density":
-            weights = stack([side.weights[:, cells] for side in sides if side.weights is not None])
+            weights = stack([of_cells(x.weights, cells) for x in sides if x.weights is not None])
         return cls(measure, edges, pairs, means_of(edges, pairs, weights, measure))
 
     @cached_property
@@ -96,7 +97,7 @@ def stack(parts: Sequence[Array]) -> Array:
         return parts[0]
     if all(not part.strides[0] and np.array_equal(part[0], parts[0][0]) for part in parts):
         return np.broadcast_to(parts[0][0], (sum(map(len, parts)), *parts[0].shape[1:]))
-    return np.concatenate(parts)
+    return np.ascontiguousarray(np.concatenate(parts))
 
 
 def regress(

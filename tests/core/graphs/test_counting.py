@@ -164,3 +164,9 @@ def test_graphs_with_the_same_edges_keep_their_own_weights_and_labels():
     ]
     weights = counted(make_dataset(graphs)).weights[:, [1, 2, 4]]
     assert weights.tolist() == [[1, 10, 0], [2, 11, 0], [0, 12, 3]]
+
+
+@pytest.mark.parametrize("targets", [[1, 1, 1], [1, 1, 2], [1, 2, 1]])
+def test_each_graph_has_its_own_edges_whichever_repeat(targets):
+    graphs = [make_graph(f"g{i}", {"block": range(3)}, [0], [to]) for i, to in enumerate(targets)]
+    np.testing.assert_array_equal(counted(make_dataset(graphs)).edges, np.eye(6)[targets])
