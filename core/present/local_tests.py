@@ -1,42 +1,30 @@
-"""What the views of tests share: a test of each cell or group, and one verdict.
-
-A result may hold millions of tests. They are counted and ranked as columns, and only the few that
-are shown become objects.
-"""
+"""What the views of tests share: a test of each cell or group, and one verdict."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
 import polars as pl
 
-from blockmotif.core.graphs.blocks import PATH_SEPARATOR
 from blockmotif.core.present import components, sweep
 from blockmotif.core.present.drawings import drawings
-from blockmotif.core.present.findings import Claim, Finding, findings_table
-from blockmotif.core.present.grid import MOST_DOTS, Grid
+from blockmotif.core.present.findings import Finding, findings_table
+from blockmotif.core.present.grid import MOST_DOTS
 from blockmotif.core.present.measures import Measure, measure_called
 from blockmotif.core.present.parts import Drawing, Table
-from blockmotif.core.present.view import View
+from blockmotif.core.present.ranked import RankedView
 from blockmotif.core.present.words import counted, error_rate, listed, number, p_in_text, p_value
 from blockmotif.schema.analysis import Highlight
-from blockmotif.schema.model import Cell
-from blockmotif.schema.rows import Rows
 from blockmotif.schema.sweep import SweepResult
 
 _NAMED, _HIGHLIGHTS = 3, 15
+_REASONS = {"one_cell": "tied to nothing", "tested": "not by this method"}
 
 
-class LocalTestsView(View[Any]):
+class LocalTestsView(RankedView):
     noun: ClassVar[str] = "connection"
     """What one local test is about."""
-    listed_in: ClassVar[str] = "cells"
-    """The field of the result, and the table, with a row for each local test."""
-
-    @abstractmethod
-    def claim(self, record: Any) -> Claim:
-        """Of one of the `rows`."""
 
     @abstractmethod
     def relation(self) -> str:
@@ -61,29 +49,6 @@ class LocalTestsView(View[Any]):
     @abstractmethod
     def subject_values(self, record: Any) -> tuple[pl.DataFrame, str]:
         """For one test, `subject`, `x`, `series` and `value`; and a name for `x`."""
-
-    def values_in(self, cells: Sequence[Cell]) -> pl.DataFrame:
-        """The rows of the table `values` for some cells, cell after cell."""
-        table = self.outcome.tables["values"].lazy()
-        ends = [(PATH_SEPARATOR.join(cell.from_), PATH_SEPARATOR.join(cell.to)) for cell in cells]
-        parts = [
-            table.filter(pl.col("from") == source, pl.col("to") == target).with_columns(cell=place)
-            for place, (source, target) in enumerate(ends)
-        ]
-        return pl.concat(parts).collect()
-
-    def test_column(self, name: str) -> pl.Expr:
-        """A field of the test that gives the verdict, in `rows`."""
-        return pl.col(name)
-
-    def cells(self) -> pl.LazyFrame:
-        """A row for each cell, with the `index` of its test."""
-        return self.rows.lazy().with_row_index()
-
-    def cell_columns(self, *names: str, **columns: pl.Expr) -> pl.DataFrame:
-        """Columns of `cells`, each row with the decision of its test."""
-        cells = self.cells().select("index", *names, **columns).collect()
-        return cells.hstack(self.tests.select("log10_p", "rejected", "verdict")[cells["index"]])
 
     def remarks(self) -> list[str]:
         """What this kind adds to the summary."""
@@ -128,68 +93,12 @@ class LocalTestsView(View[Any]):
         return str(self.spec["correction"])
 
     @property
-    def rows(self) -> Rows[Any]:
-        rows: Rows[Any] = getattr(self.result, self.listed_in)
-        return rows
-
-    @property
     def sweep(self) -> SweepResult | None:
         return getattr(self.result, "sweep", None)
-
-    @property
-    def levels(self) -> list[str]:
-        return list((self.spec.get("model") or {}).get("levels") or self.spec["blocks"])
 
     @cached_property
     def measure(self) -> Measure:
         return measure_called(self.spec["measure"], signed=self.signed)
-
-    @cached_property
-    def grid(self) -> Grid:
-        """Places the rows of `cells`."""
-        sources, targets = self.cells().select("from", "to").collect()
-        return Grid.of(sources, targets, self.names.directed, self.labels, self.levels)
-
-    @cached_property
-    def tests(self) -> pl.DataFrame:
-        """The decision on each of the `rows`."""
-        rows, names = self.rows.lazy(), ("log10_p", "p_adjusted", "statistic", "rejected")
-        near = "tolerance" in rows.collect_schema()
-        return (
-            rows.select(
-                *(self.test_column(name).alias(name) for name in names),
-                verdict=pl.col("tolerance").struct["verdict"] if near else pl.lit(None, pl.String),
-            )
-            .with_columns(pl.col("rejected").fill_null(False))
-            .with_row_index()
-            .collect()
-        )
-
-    @property
-    def tested(self) -> int:
-        return self.tests["log10_p"].count()
-
-    @property
-    def rejected(self) -> int:
-        return int(self.tests["rejected"].sum())
-
-    def strongest(self, most: int, *, rejected: bool = True) -> list[Finding]:
-        """Strongest evidence first: of the tests that reject, or else of all."""
-        kept = self.tests.lazy().filter("rejected" if rejected else pl.col("log10_p").is_not_null())
-        order = [pl.col("log10_p"), -pl.col("statistic").abs(), pl.col("index")]
-        tests = kept.sort(order, nulls_last=True).head(most).drop("statistic").collect()
-        records = self.records_at(tests["index"].to_list()) if len(tests) else []
-        return [
-            Finding(record=record, claim=self.claim(record), **test)
-            for record, test in zip(records, tests.to_dicts(), strict=True)
-        ]
-
-    def records_at(self, indices: Sequence[int]) -> list[Any]:
-        """Some of the `rows`, without loading the others."""
-        kept = self.rows.lazy().with_row_index().filter(pl.col("index").is_in(indices))
-        frame = kept.collect(engine="streaming")
-        records = dict(zip(frame["index"], self.rows.records(frame.drop("index")), strict=True))
-        return [records[index] for index in indices]
 
     @cached_property
     def leading(self) -> list[Finding]:
@@ -223,7 +132,7 @@ class LocalTestsView(View[Any]):
 
     def sentences(self) -> Iterator[str]:
         if not self.tested:
-            reasons = (f"{row['Reason']}: {row['Number']}" for row in self._untested().rows)
+            reasons = (f"{row['Reason']} ({row['Number']})" for row in self._untested().rows)
             yield f"The reasons: {listed(reasons)}."
             yield from self.remarks()
             return
@@ -241,12 +150,6 @@ class LocalTestsView(View[Any]):
         yield self.weights_ignored()
         yield from self.remarks()
         yield sweep.sentences(self.sweep, self.noun)
-
-    def touches(self, blocks: Sequence[list[str]]) -> bool:
-        found = self.tests.filter("rejected")["index"].implode()
-        cells = self.cells().filter(pl.col("index").is_in(found))
-        ends = cells.select(pl.col("from").append(pl.col("to")).unique()).collect()["from"]
-        return any(end in blocks for end in ends.to_list())
 
     def highlights(self) -> list[Highlight]:
         if self.by_components:
@@ -308,6 +211,3 @@ class LocalTestsView(View[Any]):
             for reason, count in status["status"].value_counts().sort("status").rows()
         ]
         return Table("Not tested", rows, {"Reason"}, "These do not count in the correction.")
-
-
-_REASONS = {"one_cell": "tied to nothing", "tested": "not by this method"}
