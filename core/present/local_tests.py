@@ -111,7 +111,8 @@ class LocalTestsView(RankedView):
             return f"No {self.noun} could be tested"
         if tolerance and tolerance.verdict == "equivalent":
             small = f", though {counted(self.rejected, 'smaller difference')} can be seen"
-            return f"Equivalent to within the tolerance in all {among}{small * bool(self.rejected)}"
+            where = f"in all {among}" if self.tested > 1 else f"in the one {self.noun}"
+            return f"Equivalent to within the tolerance {where}{small * bool(self.rejected)}"
         if self.rejected and self.by_components:
             return components.headline(self)
         if self.rejected:

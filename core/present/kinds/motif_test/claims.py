@@ -53,7 +53,7 @@ def _of_many(view: LocalTestsView, group: Group) -> Claim:
     name = f"{view.names.cell(cells[0])} and {len(cells) - 1:,} tied to it"
     known = [(mean, cell) for cell in cells if (mean := _mean(view, cell)) is not None]
     ends = [pick(known, key=lambda each: each[0]) for pick in (min, max)] if known else []
-    values = " to ".join(f"{brief(mean)} in {view.names.cell(cell)}" for mean, cell in ends)
+    values = ", up to ".join(f"{brief(mean)} in {view.names.cell(cell)}" for mean, cell in ends)
     subject = f"{len(cells):,} connections that the model takes to be alike"
     return Claim(name, "unequal", values and f"from {values}", None, scale, "are", subject)
 
