@@ -33,15 +33,17 @@ def _owners_waiting() -> sa.CTE:
 
 _waiting = _owners_waiting()
 _due = queue.c.retry_at.is_(None) | (queue.c.retry_at <= sa.bindparam("now"))
-_own = sa.select(queue.c.job_id).where(READY, queue.c.owner == _waiting.c.owner, _due).limit(1)
-_OLDEST = sa.select(_waiting.c.owner, _own.order_by(queue.c.since).scalar_subquery())
+# Asked for `owner = ...`, Postgres sorts the owner's whole queue until its statistics catch up.
+_own = sa.select(sa.case((queue.c.owner == _waiting.c.owner, queue.c.job_id))).where(READY, _due)
+_oldest = _own.where(queue.c.owner >= _waiting.c.owner).order_by(queue.c.owner, queue.c.since)
 # The newest first, or a short job would wait while each long one ahead of it proves to be long.
-_NEWEST_SHORT = sa.select(
-    _waiting.c.owner,
-    _own.where(SHORT, queue.c.job_id.not_in(sa.select(tasks.c.job_id).where(RUNNING)))
-    .order_by(queue.c.since.desc())
-    .scalar_subquery(),
-)
+_newest_short = _own.where(
+    queue.c.owner <= _waiting.c.owner,
+    SHORT,
+    queue.c.job_id.not_in(sa.select(tasks.c.job_id).where(RUNNING)),
+).order_by(queue.c.owner.desc(), queue.c.since.desc())
+_OLDEST = sa.select(_waiting.c.owner, _oldest.limit(1).scalar_subquery())
+_NEWEST_SHORT = sa.select(_waiting.c.owner, _newest_short.limit(1).scalar_subquery())
 _OWNERS_RUNNING = (
     sa.select(sa.select(jobs.c.owner).where(jobs.c.id == tasks.c.job_id).scalar_subquery())
     .select_from(tasks)

@@ -111,7 +111,9 @@ tasks = sa.Table(
     sa.Index(None, "job_id", "status", "part"),
 )
 RUNNING = tasks.c.status == sa.literal_column("'running'")
-sa.Index("ix_tasks_running", tasks.c.job_id, sqlite_where=RUNNING, postgresql_where=RUNNING)
+sa.Index(
+    "ix_tasks_running", *tasks.c["status", "job_id"], sqlite_where=RUNNING, postgresql_where=RUNNING
+)
 
 # The place of each unfinished job.
 queue = sa.Table(

@@ -1,1 +1,1 @@
-"""Jobs on two API processes and two workers, under random faults. Needs Postgres and Redis."""
+"""Three owners' jobs on two API processes and two workers, under random faults. Needs root."""

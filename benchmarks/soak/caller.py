@@ -1,5 +1,7 @@
 """A caller that retries, as a lab's platform would."""
 
+import hashlib
+import json
 import random
 import time
 import uuid
@@ -13,17 +15,19 @@ _PATIENCE_SECONDS = 600
 
 
 class Caller:
-    def __init__(self, ports):
+    def __init__(self, ports, key):
         self.urls = [f"http://127.0.0.1:{port}" for port in ports]
-        self.client = httpx.Client(timeout=60, trust_env=False)
+        self.client = httpx.Client(
+            headers={"Authorization": f"Bearer {key}"}, timeout=60, trust_env=False
+        )
 
     def ask(self, method, path, **options):
-        """Only a dropped connection or a 503 is tried again."""
+        """Only a dropped connection, a 503 or a 507 is tried again."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
             with suppress(httpx.TransportError):
                 response = self.client.request(method, random.choice(self.urls) + path, **options)
-                if response.status_code != 503:
+                if response.status_code not in (503, 507):
                     return response.raise_for_status().json()
             time.sleep(0.2)
         raise TimeoutError(path)
@@ -48,14 +52,14 @@ class Caller:
                 return work
 
     def result(self, path):
-        """With each new dataset's digest in place of its id, so that runs can be compared."""
+        """A digest, with each new dataset's own in place of its id, so that runs compare."""
         work = self.wait(path)
         if work["status"] != "succeeded":
             return None
         if "digest" in work:
             return work["digest"]
         result = self.ask("GET", f"{path}/result")
+        text = json.dumps(result)
         if made := result.get("dataset"):
-            summary = result["summary"].replace(made, "")
-            result |= {"summary": summary, "dataset": self.result(f"/v1/datasets/{made}")}
-        return result
+            text = text.replace(made, self.result(f"/v1/datasets/{made}"))
+        return hashlib.sha256(text.encode()).hexdigest()

@@ -48,7 +48,7 @@ def _add_queue() -> None:
     for name, table, columns, rows in [
         ("ix_queue_ready", "queue", ["owner", "since"], ready),
         ("ix_queue_short", "queue", ["owner", "since"], ready & short),
-        ("ix_tasks_running", "tasks", ["job_id"], sa.text("status = 'running'")),
+        ("ix_tasks_running", "tasks", ["status", "job_id"], sa.text("status = 'running'")),
     ]:
         op.create_index(name, table, columns, sqlite_where=rows, postgresql_where=rows)
     op.execute("""

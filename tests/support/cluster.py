@@ -88,13 +88,13 @@ def upload(store, content=b"a,b\n", *, owner=OWNER, idempotency_key=None, **opti
 class Group:
     """A process and its children, which can be signalled together."""
 
-    def __init__(self, arguments, env, log):
+    def __init__(self, arguments, env, log, launcher=()):
         self.log = log
         inherited = {name: value for name, value in os.environ.items() if "BLOCKMOTIF_" not in name}
         paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
         with log.open("ab") as output:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", *arguments],
+                [*launcher, sys.executable, "-P", *arguments],
                 env=inherited | env | {"PYTHONPATH": os.pathsep.join(paths)},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -177,17 +177,17 @@ class Cluster:
             group.kill()
         self.store.close()
 
-    def start(self, *arguments, env=None):
+    def start(self, *arguments, env=None, launcher=()):
         log = self.folder / f"{len(self.groups)}.log"
-        self.groups.append(Group(arguments, self.env | (env or {}), log))
+        self.groups.append(Group(arguments, self.env | (env or {}), log, launcher))
         return self.groups[-1]
 
-    def worker(self, concurrency=1, program="support.scripted", env=None):
-        return self.start("-c", _WORKER, str(concurrency), program, env=env)
+    def worker(self, concurrency=1, program="support.scripted", env=None, launcher=()):
+        return self.start("-c", _WORKER, str(concurrency), program, env=env, launcher=launcher)
 
-    def serve(self, port, workers=0, env=None):
+    def serve(self, port, workers=0, env=None, launcher=()):
         options = [f"--port={port}", f"--workers={workers}"]
-        return self.start("-m", "blockmotif.cli", "serve", *options, env=env)
+        return self.start("-m", "blockmotif.cli", "serve", *options, env=env, launcher=launcher)
 
     def submit(self, main=None, **fields):
         script = self._script(main, fields)

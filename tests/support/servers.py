@@ -143,16 +143,13 @@ class Redis(Server):
     def env(self):
         return {"BLOCKMOTIF_BROKER_URL": self.url}
 
+    @property
+    def socket(self):
+        return self.folder / "socket"
+
     def command(self):
-        return [
-            program("redis-server"),
-            "--bind",
-            "127.0.0.1",
-            "--port",
-            str(self.port),
-            "--save",
-            "",
-        ]
+        options = f"--bind 127.0.0.1 --port {self.port} --unixsocket {self.socket} --save"
+        return [program("redis-server"), *options.split(), ""]
 
     def client(self):
         return redis.Redis.from_url(self.url)
