@@ -10,10 +10,19 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from benchmarks.calibration import motif, nodes, two_sample, verdicts
+from benchmarks.calibration import (
+    designs,
+    motif,
+    nodes,
+    required,
+    subnetworks,
+    two_sample,
+    verdicts,
+)
 from benchmarks.calibration.judge import ALLOWED, Row, failures, measure
 
-FAMILIES = [motif, two_sample, nodes, verdicts]
+FAMILIES = [designs, subnetworks, motif, two_sample, nodes, verdicts]
+_REQUIRED_REPLICATES = 40_000
 _ENOUGH = 2_000  # replicates from which one setting's rate at 0.05 is worth showing
 
 
@@ -42,19 +51,24 @@ def main(wanted: tuple[str], full: bool, effort: float, seed: int, csv: Path | N
     click.echo(f"{len(chosen):,} settings in {time.process_time():.0f} s of CPU", err=True)
     if csv:
         pl.DataFrame([_flat(row) for row in rows]).write_csv(csv)
-    sys.exit(bool(failed))
+    short: list[str] = []
+    if not wanted:
+        cases, short = required.table(int(_REQUIRED_REPLICATES * effort), seed)
+        click.echo("\n".join(["", cases, *(f"FAILED {name}" for name in short)]))
+    sys.exit(bool(failed or short))
 
 
 def summary(rows: Sequence[Row], failed: Sequence[Row]) -> str:
     lines = [
         "| Method | Settings | Failed | Replicates | Level at 0.05 | Highest | Level at 0.001 "
-        "| Power | Out of scope |",
-        "|---|" + "--:|" * 8,
+        "| Power | Textbook's power | Out of scope |",
+        "|---|" + "--:|" * 9,
     ]
     for method in dict.fromkeys(row.method for row in rows if row.meets_null and row.null.tested):
         met = [row for row in rows if row.method == method and row.meets_null and row.null.tested]
         unmet = [row for row in rows if row.method == method and not row.meets_null]
         tested = sum(row.null.tested for row in met)
+        textbook = [row.textbook_power for row in met if row.textbook_power is not None]
         columns = [
             f"`{method}`",
             str(len(met)),
@@ -64,6 +78,7 @@ def summary(rows: Sequence[Row], failed: Sequence[Row]) -> str:
             _highest([row for row in met if row.null.tested >= _ENOUGH]),
             f"{sum(row.null.rejected[0.001] for row in met) / tested:.4f}",
             f"{np.median([row.power for row in met]):.2f}",
+            f"{np.median(textbook):.2f}" if textbook else "",
             _highest([row for row in unmet if row.null.tested >= 100]),
         ]
         lines.append(f"| {' | '.join(columns)} |")
@@ -82,6 +97,7 @@ def _flat(row: Row) -> dict[str, object]:
         "tested": row.null.tested,
         **{f"level_{alpha}": row.null.rate(alpha) for alpha in ALLOWED},
         "power": row.power,
+        "textbook_power": row.textbook_power,
     }
 
 

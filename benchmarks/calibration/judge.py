@@ -20,6 +20,8 @@ ALLOWED = {0.05: 0.06, 0.001: 0.002}
 """The highest true rejection rate that counts as holding each level."""
 FALSE_ALARM = 0.01
 """The most often that a whole run fails although every method holds its level."""
+TEXTBOOK = " (textbook)"
+"""Added to a method's name, it names the p-values of the test that the method improves on."""
 _SUSPICIOUS, _CONFIRMING_RUNS, _POWER_SHARE = 0.1, 10, 8
 
 
@@ -68,6 +70,7 @@ class Row:
     """From the confirming run, if there was one."""
     suspected: bool
     power: float
+    textbook_power: float | None
 
 
 def measure(setting: Setting, methods: Sequence[str], seed: int, effort: float) -> list[Row]:
@@ -83,8 +86,19 @@ def measure(setting: Setting, methods: Sequence[str], seed: int, effort: float) 
     if suspects:
         null |= tallies(suspects, runs * _CONFIRMING_RUNS)
     planted = setting.log_p(methods, replicates // _POWER_SHARE + 1, True, rng)
-    power = {name: float(is_rejected(planted[name], 0.05).mean()) for name in methods}
-    return [Row(m, setting, setting.methods[m], null[m], m in suspects, power[m]) for m in methods]
+    power = {name: float(is_rejected(planted[name], 0.05).mean()) for name in planted}
+    return [
+        Row(
+            m,
+            setting,
+            setting.methods[m],
+            null[m],
+            m in suspects,
+            power[m],
+            power.get(m + TEXTBOOK),
+        )
+        for m in methods
+    ]
 
 
 def failures(rows: Sequence[Row]) -> list[Row]:

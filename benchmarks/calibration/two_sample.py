@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.calibration import grid
-from benchmarks.calibration.judge import Setting
-from blockmotif.core.analyses.two_sample.analysis import compare
-from blockmotif.core.analyses.two_sample.comparison import Options
+from benchmarks.calibration.judge import TEXTBOOK, Setting
+from benchmarks.calibration.sides import compared
 from blockmotif.core.arrays import Floats
 from blockmotif.core.graphs.blocks import Counts
 
@@ -55,7 +54,7 @@ class Graphs:
             grid.draw_counts(np.array([pairs]), b * self.scale * (1 + effect), rng),
             grid.draw_counts(np.array([pairs * self.pairs_ratio]), b, rng),
         )
-        return {m: compare(*sides, Options(test=m, scale=self.scale)).log_p for m in methods}
+        return {m: compared(*sides, m, scale=self.scale).tests.log_p for m in methods}
 
 
 @dataclass(frozen=True)
@@ -94,18 +93,18 @@ class Cohorts:
             variance * np.mean(np.reciprocal(self.subjects, dtype=float)), 2, 1
         )
         a, b = self._side(0, replicates, effect, rng), self._side(1, replicates, 0, rng)
-        options = Options(
-            test="t",
-            correction="none",
-            model=grid.groups_of(2, replicates) if self.variant in _ASYMMETRIES else None,
-            permutations=1999,
-            seed=int(rng.integers(2**32)),
+        fields = {
+            "correction": "none",
+            "model": grid.groups_of(2, replicates) if self.variant in _ASYMMETRIES else None,
+            "permutations": 1999,
+            "seed": int(rng.integers(2**32)),
             **VARIANTS[self.variant],
-        )
-        return {
-            method: compare(a, b, replace(options, test=method.split(",")[0])).log_p[:: self._cells]
-            for method in methods
         }
+        found = {}
+        for method in methods:
+            tests = compared(a, b, method.split(",")[0], **fields).tests[:: self._cells]
+            found |= {method: tests.log_p, method + TEXTBOOK: tests.log_p_asymptotic}
+        return found
 
     @property
     def _cells(self) -> int:

@@ -51,6 +51,8 @@ def consistent_interval(
             is_rejected(log_p, alpha), np.maximum(1 - shrink, 1e-9), 1 - np.minimum(shrink, 2)
         )
         limit = null * np.exp(limit) if log else null + limit
-    wrong = (((low > 0) | (high < 0)) != is_rejected(log_p, alpha)) & ~np.isnan(log_p + low + high)
+    wrong = (((low > 0) | (high < 0)) != is_rejected(log_p, alpha)) & ~np.isnan(
+        [log_p, low, high]
+    ).any(axis=0)
     ends = np.where(wrong & np.array([gap > 0, gap < 0]), limit, interval[1:])
     return np.concatenate([interval[:1], ends])

@@ -80,7 +80,6 @@ def _in_order(rows: Floats, shuffles: Rearrangements) -> Floats:
     ordered = rows.copy()
     if len(shuffles.like_rows) < len(rows):
         for places in (each for each in shuffles.like_rows if len(each) > 1):
-            places = places[np.argsort(model.clusters[places])]
             ordered[places] = np.sort(rows[places], axis=0)
     return ordered
 

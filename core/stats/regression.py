@@ -82,7 +82,9 @@ def _parametric(fit: Fit, model: LinearModel) -> tuple[LocalTests, Floats | floa
 def _level_means(values: Floats, design: Design, fit: Fit) -> Floats:
     """For each row, its level's mean at the average covariates."""
     centred = design.tested - design.tested.mean(axis=0)
-    return np.asarray(values.mean(axis=0) + centred @ fit.coefficients)
+    overall = values.mean(axis=0)
+    means = overall + centred @ fit.coefficients
+    return np.asarray(means * (np.abs(means) > 1e-12 * np.abs(overall)))
 
 
 def _one_sign(values: Floats, means: Floats) -> Bools:

@@ -1,14 +1,10 @@
 """Small cohorts and jobs for the tests of comparisons."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from blockmotif.core.analyses.cohorts.family import Options
-from blockmotif.core.analyses.single_graphs import compare_counts
-from blockmotif.core.analyses.two_sample.cohorts import cells_of, compare_cohorts
+from benchmarks.calibration.sides import Unrelated
 from blockmotif.core.context import LocalContext
-from blockmotif.core.graphs.blocks import Blocks, Counts
+from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.jobs import run_job
 from blockmotif.schema.two_sample import TwoSample
 
@@ -18,7 +14,7 @@ def cohort(edges, pairs=10_000, *, weights=None, subjects=None, **attributes):
     edges = np.atleast_2d(edges)
     names = [f"s{row}" for row in range(len(edges))]
     return Counts(
-        blocks=Blocks((), directed=False),
+        blocks=Unrelated(edges.shape[1]),
         names=names,
         subjects=subjects or names,
         attributes=[{k: str(v[row]) for k, v in attributes.items()} for row in range(len(edges))],
@@ -33,18 +29,6 @@ def draw_edges(rng, shape, pairs, density, spread=0.0):
     return rng.binomial(
         pairs, np.minimum(density * rng.lognormal(-(spread**2) / 2, spread, shape), 1)
     )
-
-
-def compared(a, b, test="t", *, paired=False, model=None, **fields):
-    """The job's comparison, from counts. `model` is a compiled one."""
-    spec = TwoSample(a={"dataset": "a"}, b={"dataset": "b"}, blocks="any", **{"seed": 0, **fields})
-    if test not in ("t", "permutation"):
-        return compare_counts(a, b, test=test, scale=spec.scale, skip_empty=spec.skip_empty)
-    cells = replace(cells_of(spec, a, b, spec.measure or "density", paired=paired), model=model)
-    by_permutation = test == "permutation"
-    correction = spec.correction or ("max_statistic" if by_permutation else "holm")
-    options = Options.of(spec, correction, None, by_permutation=by_permutation)
-    return compare_cohorts(spec, cells, options, signed=False)
 
 
 def run_comparison(datasets, a, b, **fields):

@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,15 @@ def data_path(relative):
     if not path.exists():
         unavailable(f"the public data is not at {SHARED}; set BLOCKMOTIF_TEST_DATA")
     return path
+
+
+@cache
+def public_cohort(name):
+    from blockmotif.core import read_dataset
+
+    return read_dataset(
+        *(data_path(f"{name}/{x}") for x in ("graphs", "nodes.csv", "participants.csv"))
+    )
 
 
 def expected_values(name):

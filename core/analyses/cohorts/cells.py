@@ -137,7 +137,7 @@ def assess_cells(
     design: Design | None = None,
 ) -> CellTests:
     """`skipped` gives more reasons to leave cells out, and `design` replaces the study's."""
-    design, count = design or cells.study.design, cells.study.sides[0].edges.shape[1]
+    design, count = design or cells.study.design, cells.blocks.cell_count
     first, *others = cells.untestable.items()
     untestable = dict([first, *(skipped or {}).items(), *others])
     wanted = np.flatnonzero(~np.any(list(untestable.values()), axis=0))

@@ -81,14 +81,20 @@ class Readings:
     @property
     def least_dispersion(self) -> Floats | float:
         """That factor, where it is known."""
-        return self.density * (1 - self.density) if self.measure == "density" else 0
+        return self._scaled_density * (1 - self.density) if self.measure == "density" else 0
 
     @cached_property
     def bias(self) -> Floats | None:
         """The log of a mean over k edges runs low by about 1 / k."""
         if self.measure != "log_mean_weight" or self.noise is None:
             return None
-        return ratio(self.noise, self.density)
+        return ratio(self.noise, self._scaled_density)
+
+    @property
+    def _scaled_density(self) -> Floats:
+        if self.factors is None:
+            return self.density
+        return ratio(self.edges.sum(axis=0), (1 / self.factors) @ self.pairs)
 
 
 def stack(parts: Sequence[Array]) -> Array:

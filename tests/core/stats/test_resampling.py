@@ -1,34 +1,41 @@
+from dataclasses import dataclass, field
+
 import numpy as np
 import pytest
 
-from blockmotif.core.stats import draws_needed
-from blockmotif.core.stats.old_resampling import resample, sign_flips
+from blockmotif.core.stats import draws_needed, resample
 
 
-def rows(draws, size):
-    return np.concatenate(list(draws.batches(size)))
-
-
-def test_few_subjects_are_enumerated_up_to_a_change_of_every_sign():
-    draws = sign_flips(5, 99, np.random.default_rng(0))
-    flips = np.vstack([np.ones(5), rows(draws, 4)])
-    assert draws.complete
-    assert len(np.unique(np.vstack([flips, -flips]), axis=0)) == 2 * len(flips) == 32
-
-
-def test_the_seed_fixes_the_draws_whatever_the_batch_size():
-    first, second = (rows(sign_flips(80, 99, np.random.default_rng(1)), size) for size in (7, 500))
-    np.testing.assert_array_equal(first, second)
-    assert first.shape == (99, 80)
+def normals(numbers, rng):
+    return rng.normal(size=(len(numbers), 3))
 
 
 def test_counts_ties_and_leaves_untested_cells_out_of_the_maximum():
-    values = np.array([[0.1, 1, 90], [0.2, -1, -90], [0.3, 1, 90]])
-    observed = np.abs(values.sum(axis=0)) * [1, 1, np.nan]
-    draws = sign_flips(3, 99, np.random.default_rng(0))
-    found = resample(observed, lambda flips: np.abs(flips @ values), draws)
-    np.testing.assert_allclose(np.exp(found.log_p), [1 / 4, 1, np.nan])
-    np.testing.assert_allclose(np.exp(found.log_p_max), [1, 1, np.nan])
+    null = np.array([[0.1 + 0.2, 0.2, 90], [0.1, 2, 90], [0.2, 0.1, 90]])
+    found = resample(np.array([0.3 + 1e-16, 1, np.nan]), lambda numbers, rng: null[numbers], 3)
+    np.testing.assert_allclose(np.exp(found.log_p), [2 / 4, 2 / 4, np.nan])
+    np.testing.assert_allclose(np.exp(found.log_p_max), [3 / 4, 2 / 4, np.nan])
+
+
+@dataclass
+class Backwards:
+    parts: list = field(default_factory=list)
+
+    def progress(self, stage, fraction):
+        pass
+
+    def run_parts(self, stage, work, count):
+        self.parts.append(count)
+        return [work(index) for index in reversed(range(count))]
+
+
+def test_cutting_the_draws_into_parts_changes_nothing():
+    workers, observed = Backwards(), np.array([0.0, 1, 2])
+    alone = resample(observed, normals, 4999, seed=3)
+    spread = resample(observed, normals, 4999, seed=3, workers=workers, seconds_a_draw=0.005)
+    assert workers.parts == [6]
+    np.testing.assert_array_equal([alone.log_p, alone.log_p_max], [spread.log_p, spread.log_p_max])
+    np.testing.assert_allclose(np.exp(alone.log_p), [0.5, 0.159, 0.023], atol=0.015)
 
 
 @pytest.mark.parametrize(("correction", "draws"), [("max_statistic", 999), ("holm", 99_400)])

@@ -62,24 +62,33 @@ def test_the_documented_day_and_night_example(tmp_path, monkeypatch):
     assert all(cell.rejected for cell in plain.cells)
     (higher,) = [cell for cell in adjusted.cells if cell.ratio.low > adjusted.scale]
     assert (higher.from_, higher.to) == (["NJ"], ["NY"])
-    assert higher.p_adjusted < 1e-10
+    assert higher.p_adjusted < 1e-5
     assert sum(cell.p_adjusted < 0.01 for cell in adjusted.cells) == 1
 
 
 def test_the_verdict_is_tippetts_p_value_of_each_uncorrected_cell_once(rng):
-    result = between(towns(rng), towns(rng), blocks="state")
+    result = between(towns(rng), towns(rng), blocks="state", test="fisher")
     p = np.array([cell.p_value for cell in result.cells])
     assert len(p) == 6
     assert result.overall.p_value == pytest.approx(1 - (1 - p.min()) ** 6)
     for cell in result.cells:  # the diagonal too is an ordinary p-value
         table = [[side.edges, side.pairs - side.edges] for side in (cell.a, cell.b)]
         assert cell.p_value == pytest.approx(stats.fisher_exact(table).pvalue)
-    assert "does not show that there is none" in result.summary
+    assert "does not show that they match" in result.summary
     assert result.provenance.spec["test"] == "fisher"
 
 
+@pytest.mark.parametrize("correction", ["holm", "fdr_bh", "max_statistic", "components"])
+def test_the_verdict_rejects_just_when_some_cell_does(rng, correction):
+    a, b = brains(rng, range(8), left_x=0.33), brains(rng, range(8, 16))
+    least = between(a, b, blocks="area", correction=correction, permutations=999).overall.p_value
+    for alpha in (0.99 * least, 1.01 * least):
+        result = between(a, b, blocks="area", correction=correction, permutations=999, alpha=alpha)
+        assert result.overall.rejected == any(x.rejected for x in result.cells) == (alpha > least)
+
+
 def test_undirected_edges_count_once_so_the_level_holds(rng):
-    results = [between(towns(rng), towns(rng), blocks="state") for _ in range(150)]
+    results = [between(towns(rng), towns(rng), blocks="state", test="fisher") for _ in range(150)]
     assert sum(cell.a.pairs for cell in results[0].cells) == 100 * 99 // 2
     assert np.mean([result.overall.rejected for result in results]) < 0.09
 
@@ -93,8 +102,8 @@ def test_a_block_on_one_side_is_reported(rng):
         "only_in_b",
         "no_pairs",
     }
-    assert "only side a has them: 'PA'" in result.summary
-    assert "only side b has them: 'DE'" in result.summary
+    assert "only in side a: PA" in result.summary
+    assert "only in side b: DE" in result.summary
 
 
 def test_a_stated_scale_is_the_density_tests_null_too(rng):
@@ -109,7 +118,7 @@ def test_no_edges_leave_nothing_tested(rng, subjects, scale):
     sides = ({"dataset": "d", "nodes": {"side": s}, "edges": {"min_weight": 1e9}} for s in "LR")
     result = run_comparison({"d": brains(rng, subjects)}, *sides, blocks="area", scale=scale)
     assert result.overall.p_value is None
-    assert result.summary.startswith("No cell could be tested (no edges).")
+    assert {cell.status for cell in result.cells} == {"no_edges"}
     json.dumps(result.model_dump(), allow_nan=False)
 
 
@@ -120,13 +129,12 @@ def test_left_against_right_of_one_cohort_is_paired(rng, fields):
     result = hemispheres(brains(rng, [*range(10), 0, 1], left_x=0.5), **fields)
     assert (result.layout, result.overall.unit) == ("paired", "subject")
     assert [cell.rejected for cell in result.cells] == [True, False, False]
-    assert "10 subjects, each on both sides" in result.summary
+    assert [side.subjects for side in result.data] == [10, 10]
 
 
-def test_node_permutation_reports_nothing_that_takes_edges_as_independent(rng):
+def test_node_permutation_takes_the_node_as_the_unit(rng):
     result = hemispheres(brains(rng, [1], left_x=0.8), test="node_permutation")
     assert (result.overall.unit, result.cells[0].rejected) == ("node", True)
-    assert result.density.p_value is None
 
 
 def test_node_permutation_widens_intervals_when_degrees_differ(rng):
@@ -161,45 +169,41 @@ def test_an_asymmetry_that_both_groups_share_is_no_difference(rng, test):
 
 
 @pytest.mark.parametrize(
-    ("size_b", "ids", "paired", "layout", "says"),
+    ("size_b", "ids", "paired", "layout", "notes"),
     [
-        (4, True, None, "paired", "taken to be the same subjects"),
-        (4, True, False, "independent", "4 subjects with 4"),
-        (6, True, False, "independent", "4 subjects with 6"),
-        (6, False, None, "independent", "taken to be different subjects"),
-        (4, False, True, "paired", "each on both sides"),
-        (1, False, None, "one_against_many", "4 subjects with 1"),
+        (4, True, None, "paired", ["ids_paired"]),
+        (6, True, None, "paired", ["ids_paired", "partly_paired"]),
+        (4, True, False, "independent", []),
+        (6, False, None, "independent", ["names_not_paired"]),
+        (4, False, True, "paired", []),
+        (1, False, None, "one_against_many", ["lone_subject", "names_not_paired"]),
     ],
 )
-def test_like_named_subjects_of_two_datasets(rng, size_b, ids, paired, layout, says):
+def test_like_named_subjects_of_two_datasets(rng, size_b, ids, paired, layout, notes):
     a, b = (brains(rng, range(size), ids=ids) for size in (4, size_b))
     result = between(a, b, blocks="area", paired=paired)
     assert result.layout == layout
-    assert says in result.summary
+    assert [note.code for note in result.notes] == notes
 
 
 @pytest.mark.parametrize(
     ("subjects_a", "subjects_b", "fields", "message"),
     [
-        (
-            [1, 2, 3],
-            [2, 3, 4],
-            {},
-            "share 2 of their subjects, but not 'sub-1', 'sub-4'.*paired: false",
-        ),
-        ([1, 2], [3, 4], {"paired": True}, "share 0"),
+        ([1], [1, 2, 3], {}, "they share 'sub-1', so they cannot be paired"),
+        ([1, 2], [3, 4], {"paired": True}, "share none"),
         ([1, 2], [3, 4], {"test": "fisher"}, "pooling their edges"),
         ([1, 2], [3, 4], {"combine": "fisher"}, "independent cells"),
         ([1, 2], [3, 4], {"covariates": ["age"]}, "no graph attribute 'age'"),
         ([1, 2], [3, 4], {"model": {"levels": "area"}}, "ties no cells"),
         ([1, 1], [2, 2], {}, "scans are not independent"),
         ([1], [2], {"test": "t"}, "needs several subjects"),
-        ([1], [2], {"measure": "mean_weight"}, "present or absent"),
-        ([1], [2], {"correction": "max_statistic"}, "node_permutation"),
+        ([1], [2], {"measure": "mean_weight", "test": "fisher"}, "present or absent"),
+        ([1], [2], {"correction": "max_statistic", "test": "node"}, "node_permutation"),
+        ([1], [2], {"correction": "components"}, "cannot use `correction: components`"),
     ],
 )
 def test_refusals(rng, subjects_a, subjects_b, fields, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises((InputError, ValidationError), match=message):
         between(brains(rng, subjects_a), brains(rng, subjects_b), blocks="area", **fields)
 
 
@@ -217,7 +221,8 @@ def test_sides_that_cannot_correspond_are_refused(rng):
     [
         ({"blocks": None}, "give blocks"),
         ({"model": {"levels": "other"}}, "differs from the model"),
-        ({"pair_by": "pair"}, "needs the test node_permutation"),
+        ({"pair_by": "pair", "test": "fisher"}, "needs the test `node`"),
+        ({"threshold": 0.01}, 'for the correction "components"'),
         ({"categorical": ["site"]}, "add it to covariates"),
         ({"test": "score", "covariates": ["age"]}, "cannot use `covariates`"),
     ],

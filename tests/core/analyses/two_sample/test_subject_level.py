@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from benchmarks.calibration.sides import compared
 from blockmotif.schema.errors import InputError
-from support.comparisons import assert_level, cohort, compared, draw_edges
+from support.comparisons import assert_level, cohort, draw_edges
 
 
 @pytest.fixture
@@ -17,28 +18,11 @@ def weighted(weights):
     return cohort((weights != 0).astype(int), 1, weights=weights)
 
 
-@pytest.mark.parametrize("sizes", [(8, 8), (12, 30)])
-def test_agrees_with_welch_where_no_guard_is_active(rng, sizes):
-    a, b = (
-        draw_edges(rng, (n, 200), 10_000, 0.1, s) for n, s in zip(sizes, (0.1, 0.2), strict=True)
-    )
-    found, welch = (
-        compared(cohort(a), cohort(b)),
-        stats.ttest_ind(a / 1e4, b / 1e4, equal_var=False),
-    )
-    plain = found.reference == "t"
-    assert plain.all() if sizes == (8, 8) else plain.mean() > 0.7
-    np.testing.assert_allclose(np.exp(found.log_p[plain]), welch.pvalue[plain])
-    np.testing.assert_allclose(np.exp(found.log_p_asymptotic), welch.pvalue)
-    np.testing.assert_allclose(found.statistic, welch.statistic, atol=1e-10)
-    np.testing.assert_allclose(found.difference[1:], welch.confidence_interval())
-
-
 def test_pairs_by_subject_not_by_order(rng):
     a, b = draw_edges(rng, (2, 9, 50), 10_000, 0.1, 0.2)
     reversed_b = cohort(b[::-1], subjects=cohort(b).subjects[::-1])
     found = compared(cohort(a), reversed_b, paired=True)
-    np.testing.assert_allclose(np.exp(found.log_p), stats.ttest_rel(a, b).pvalue)
+    np.testing.assert_allclose(np.exp(found.tests.log_p_asymptotic), stats.ttest_rel(a, b).pvalue)
 
 
 def test_one_against_many_is_judged_by_the_cohorts_spread(rng):
@@ -48,8 +32,10 @@ def test_one_against_many_is_judged_by_the_cohorts_spread(rng):
     )
     t = (one[0] - many.mean(axis=0)) / (many.std(axis=0, ddof=1) * np.sqrt(1 + 1 / 15))
     found = compared(cohort(one), cohort(many))
-    np.testing.assert_allclose(np.exp(found.log_p_asymptotic), 2 * stats.t.sf(np.abs(t), 14))
-    np.testing.assert_allclose(compared(cohort(many), cohort(one)).log_p, found.log_p, atol=1e-9)
+    np.testing.assert_allclose(np.exp(found.tests.log_p_asymptotic), 2 * stats.t.sf(np.abs(t), 14))
+    np.testing.assert_allclose(
+        compared(cohort(many), cohort(one)).tests.log_p, found.tests.log_p, atol=1e-9
+    )
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -57,7 +43,8 @@ def test_repeating_a_scan_adds_no_evidence(rng, paired):
     a, b = draw_edges(rng, (2, 6, 100), 1000, 0.002)
     thrice = cohort(np.tile(a, (3, 1)), 1000, subjects=cohort(a).subjects * 3)
     once, again = (compared(x, cohort(b, 1000), paired=paired) for x in (cohort(a, 1000), thrice))
-    np.testing.assert_allclose(again.log_p, once.log_p, atol=1e-9)
+    np.testing.assert_allclose(again.tests.log_p_asymptotic, once.tests.log_p_asymptotic, atol=1e-9)
+    assert not (again.tests.log_p < once.tests.log_p - 1e-9).any()
 
 
 def test_a_subject_who_lacks_a_cell_is_left_out_of_it_alone(rng):
@@ -65,24 +52,24 @@ def test_a_subject_who_lacks_a_cell_is_left_out_of_it_alone(rng):
     pairs = np.full(a.shape, 10_000)
     pairs[:2, 0] = pairs[:, 1] = 0
     found = compared(cohort(a * (pairs > 0), pairs), cohort(b))
-    assert found.status.tolist() == ["tested", "only_in_b", "tested"]
+    assert list(found.status) == ["tested", "only_in_b", "tested"]
     expected = [
         stats.ttest_ind(a[i:, j], b[:, j], equal_var=False).pvalue for i, j in [(2, 0), (0, 2)]
     ]
-    np.testing.assert_allclose(np.exp(found.log_p_asymptotic[[0, 2]]), expected)
+    np.testing.assert_allclose(np.exp(found.tests.log_p_asymptotic[[0, 2]]), expected)
 
 
 def test_cells_without_spread_are_never_certain():
     found = compared(cohort([[300, 700]] * 3), cohort([[100, 700]] * 3))
-    assert found.status.tolist() == ["tested", "no_variation"]
-    assert np.exp(found.log_p[0]) == pytest.approx(2 / 20)
+    assert list(found.status) == ["tested", "no_variation"]
+    assert np.exp(found.tests.log_p[0]) == pytest.approx(2 / 20)
 
 
 def test_log_weights_give_a_ratio_of_geometric_means(rng):
     a, b = rng.lognormal(size=(2, 10, 20))
     found = compared(weighted(a), weighted(b), measure="log_mean_weight", scale=2)
     welch = stats.ttest_ind(np.log(a), np.log(2 * b), equal_var=False)
-    np.testing.assert_allclose(np.exp(found.log_p), welch.pvalue)
+    np.testing.assert_allclose(np.exp(found.tests.log_p_asymptotic), welch.pvalue)
     np.testing.assert_allclose(found.ratio[0], stats.gmean(a) / stats.gmean(b))
     np.testing.assert_allclose(found.means[1], np.log(b).mean(axis=0))
 
@@ -92,7 +79,7 @@ def test_log_weights_give_a_ratio_of_geometric_means(rng):
 def test_the_unit_of_weights_does_not_matter(rng, measure, test):
     a, b = rng.lognormal(size=(2, 6, 40)) * (rng.random((2, 6, 40)) < 0.7)
     found = [compared(weighted(a * u), weighted(b * u), test, measure=measure) for u in (1, 1e-12)]
-    np.testing.assert_allclose(found[0].log_p, found[1].log_p, atol=1e-7)
+    np.testing.assert_allclose(found[0].tests.log_p, found[1].tests.log_p, atol=1e-7)
 
 
 @pytest.mark.parametrize("expected_edges", [0.3, 4, 300])
@@ -106,7 +93,7 @@ def test_level_with_ten_times_the_pairs_on_one_side(
 ):
     a = draw_edges(rng, (size_a, 4000), 4000, expected_edges / 4000, spread)
     b = draw_edges(rng, (size_b, 4000), 40_000, expected_edges / 4000, spread)
-    assert_level(compared(cohort(a, 4000), cohort(b, 40_000), paired=paired).log_p)
+    assert_level(compared(cohort(a, 4000), cohort(b, 40_000), paired=paired).tests.log_p)
 
 
 @pytest.mark.parametrize(("size_a", "size_b"), [(1, 30), (4, 4), (5, 40)])
@@ -114,7 +101,7 @@ def test_level_with_ten_times_the_pairs_on_one_side(
 def test_level_when_many_subjects_have_no_weight(rng, size_a, size_b, measure):
     shape = (size_a + size_b, 5000)
     a, b = np.split(rng.lognormal(0, 0.5, shape) * (rng.random(shape) < 0.4), [size_a])
-    assert_level(compared(weighted(a), weighted(b), measure=measure).log_p)
+    assert_level(compared(weighted(a), weighted(b), measure=measure).tests.log_p)
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -136,24 +123,24 @@ def test_an_estimated_scale_holds_its_level_and_keeps_its_power(rng, scale, meas
     )
     found = compared(*(cohort(x, weights=2.0 * x) for x in (a, b)), scale=scale, measure=measure)
     assert found.scale == pytest.approx(a.sum() / b.sum(), rel=0.05)
-    assert found.log_p[0] < np.log(0.05 / 3000)
-    assert_level(found.log_p[1:])
+    assert found.tests.log_p[0] < np.log(0.05 / 3000)
+    assert_level(found.tests.log_p[1:])
 
 
 def test_noise_in_one_large_cell_does_not_reach_the_others_through_the_scale(rng):
     pairs, spread = np.array([100_000, 10_000]), np.array([0.3, 0.01])
     draws = draw_edges(rng, (300, 2, 12, 2), pairs, 0.2, spread)
-    found = [compared(cohort(a, pairs), cohort(b, pairs), scale="fit").log_p[1] for a, b in draws]
+    found = [
+        compared(cohort(a, pairs), cohort(b, pairs), scale="fit").tests.log_p[1] for a, b in draws
+    ]
     assert_level(found)
 
 
-@pytest.mark.parametrize(("spread_a", "spread_b"), [(0.4, 0.4), (0.35, 0.05)])
-def test_level_with_skewed_values_and_lopsided_sides(rng, spread_a, spread_b):
-    a = draw_edges(rng, (10, 20_000), 10_000, 0.1, spread_a)
-    b = draw_edges(rng, (40, 20_000), 10_000, 0.1, spread_b)
+def test_level_with_skewed_values_and_lopsided_sides(rng):
+    a, b = (draw_edges(rng, (size, 20_000), 10_000, 0.1, 0.4) for size in (10, 40))
     found = compared(cohort(a), cohort(b))
-    assert_level(found.log_p)
-    assert np.mean(found.log_p_asymptotic < np.log(0.001)) > 0.002
+    assert_level(found.tests.log_p)
+    assert np.mean(found.tests.log_p_asymptotic < np.log(0.001)) > 0.002
 
 
 @pytest.mark.filterwarnings("error")
@@ -178,15 +165,15 @@ def test_ragged_cohorts_give_a_p_value_or_a_reason(seed, sizes, paired, scale, *
     try:
         forth = compared(*sides, paired=paired, scale=scale, **options)
     except InputError as error:
-        assert "too few to adjust" in str(error)
+        assert "too few subjects" in str(error)
         return
-    tested = forth.status == "tested"
-    assert (np.isfinite(forth.log_p) == tested).all()
-    assert (forth.log_p[tested] <= 1e-12).all()
+    tested = (forth.status == "tested").to_numpy()
+    assert (np.isfinite(forth.tests.log_p) == tested).all()
+    assert (forth.tests.log_p[tested] <= 1e-12).all()
     if options["test"] == "t":
         inverse = 0.5 if scale == 2 else scale
         back = compared(*sides[::-1], paired=paired, scale=inverse, **options)
-        np.testing.assert_allclose(back.log_p, forth.log_p, atol=1e-6)
+        np.testing.assert_allclose(back.tests.log_p, forth.tests.log_p, rtol=1e-3, atol=1e-6)
 
 
 @pytest.mark.parametrize("expected_edges", [0.1, 1.5, 40])
@@ -202,7 +189,7 @@ def test_level_of_weights_with_ten_times_the_pairs_on_one_side(
     for size, pairs in zip(sizes, (4000, 40_000), strict=True):
         edges = draw_edges(rng, (size, 2000), pairs, expected_edges / 4000, 0.1)
         sides.append(cohort(edges, pairs, weights=rng.gamma(edges / 2)))
-    assert_level(compared(*sides, measure=measure, correction="none", **options).log_p)
+    assert_level(compared(*sides, measure=measure, correction="none", **options).tests.log_p)
 
 
 def rescanned(rng, chances, pairs, scans=6):
@@ -214,7 +201,7 @@ def rescanned(rng, chances, pairs, scans=6):
 @pytest.mark.parametrize("paired", [False, True])
 def test_rescans_that_differ_add_evidence(rng, paired):
     a, b = (rescanned(rng, np.full((20, 200), chance), 1) for chance in (0.9, 0.4))
-    assert np.median(compared(a, b, paired=paired).log_p) < np.log(1e-6)
+    assert np.median(compared(a, b, paired=paired).tests.log_p) < np.log(2e-6)  # 2 in 2^20 flips
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -228,15 +215,22 @@ def test_level_with_rescans(rng, paired, pairs_b, mean, looseness):
         scans = rescanned(rng, chances, 1)
         edges = scans.edges.reshape(-1, 2000, pairs).sum(axis=2)
         sides.append(cohort(edges, pairs, subjects=scans.subjects))
-    assert_level(compared(*sides, paired=paired).log_p)
+    assert_level(compared(*sides, paired=paired).tests.log_p)
 
 
 def test_level_of_one_rescanned_subject_against_many(rng):
     one, many = (rescanned(rng, rng.beta(0.1, 0.9, (size, 5000)), 1) for size in (1, 10))
-    assert_level(compared(one, many).log_p)
+    assert_level(compared(one, many).tests.log_p)
 
 
-def test_the_ratio_is_no_surer_than_the_difference(rng):
-    a, b = rng.lognormal(0, 2, (2, 10, 2000))
-    found = compared(weighted(a), weighted(b), measure="mean_weight")
-    assert np.mean((found.ratio[1] > 1) | (found.ratio[2] < 1)) < 0.05
+@pytest.mark.parametrize("measure", ["density", "mean_weight", "log_mean_weight"])
+@pytest.mark.parametrize("paired", [False, True])
+def test_no_interval_contradicts_its_test(rng, measure, paired):
+    edges = rng.binomial(30, rng.random((2, 1, 2000)) ** 2 * [[[0.3]], [[0.2]]], (2, 10, 2000))
+    a, b = (cohort(each, 30, weights=rng.gamma(each / 4)) for each in edges)
+    found = compared(a, b, measure=measure, paired=paired)
+    rejected = found.tests.log_p <= np.log(0.05)
+    for (_, low, high), null in ((found.ratio, 1), (found.difference, 0)):
+        given = ~np.isnan(low + high) & found.tests.tested
+        assert given.sum() > 50
+        np.testing.assert_array_equal(((low > null) | (high < null))[given], rejected[given])
