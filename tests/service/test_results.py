@@ -4,6 +4,7 @@ import polars as pl
 import psutil
 import pytest
 
+from support.browser import chromium
 from support.cluster import is_gone
 from support.servers import wait_until
 from support.service import refused, succeeded, tiny_files, tiny_spec
@@ -57,12 +58,26 @@ def test_pages_can_run_and_fetch_nothing(embedded_api, links):
         assert headers["X-Content-Type-Options"] == "nosniff"
 
 
+def test_labels_are_renamed_and_a_served_report_saves_its_figures(embedded_api, links):
+    figure = f"{links['figures']}/rejections.svg"
+    assert "insula" in embedded_api.get(figure, params={"labels": '{"a": "insula"}'}).text
+    refused(embedded_api.get(figure, params={"labels": "a=insula"}), 422)
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(embedded_api.url + links["report"])
+        with page.expect_download() as saving:
+            page.get_by_role("link", name="PNG").first.click()
+        assert saving.value.path().read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_report_outlives_its_dataset_but_not_its_job(embedded_api):
     api = embedded_api
     dataset = succeeded(api.upload(tiny_files()))
     job = succeeded(api.submit(tiny_spec(dataset["id"])))
     api.delete(dataset["links"]["self"])
-    assert api.get(job["links"]["report"]).text.lower().startswith("<!doctype html>")
+    report = api.get(job["links"]["report"]).text
+    assert dataset["files"][0] in report
+    assert f"{job['finished_at'][:16].replace('T', ' ')} UTC" in report
     api.delete(job["links"]["self"])
     refused(api.get(job["links"]["report"]), 404)
 

@@ -1,13 +1,11 @@
 import html
 import re
-import shutil
 from datetime import UTC, datetime
 from functools import cache
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import sync_playwright
 
 from blockmotif.core.present.figures import figure_names
 from blockmotif.core.present.kinds import view_of
@@ -16,6 +14,7 @@ from blockmotif.core.present.report import render_report
 from blockmotif.core.present.report.inputs import data_tables
 from blockmotif.core.present.words import p_value
 from blockmotif.schema.datasets import DatasetDescription
+from support.browser import chromium
 from support.results import (
     AWKWARD,
     CASES,
@@ -30,16 +29,6 @@ from support.results import (
     sides,
     stored,
 )
-from support.shared import unavailable
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 @cache
@@ -53,9 +42,8 @@ def words(name):
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or unavailable("chromium is not on PATH")
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
