@@ -4,15 +4,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from blockmotif.schema.analysis import JobSpecBase, ResultBase
-from blockmotif.schema.base import Record, Spec, Text
+from blockmotif.schema.analysis import JobSpecBase, ResultBase, Unit
+from blockmotif.schema.base import Alpha, Record, Spec, Text
 from blockmotif.schema.checks import Checks
 from blockmotif.schema.errors import quote_some
+from blockmotif.schema.holdout import HeldOut, Holdout
 from blockmotif.schema.model import Between, ModelSpec
+from blockmotif.schema.motif import MotifResult
+from blockmotif.schema.rows import Rows
 from blockmotif.schema.selection import Selection, Texts
 
 SBM, ERDOS_RENYI, FOUND = "sbm", "erdos_renyi", "found"
-Criterion = Literal["pooled", "per_graph"]
+Criterion = Literal["adjusted", "pooled", "per_graph"]
 
 
 class Search(Spec):
@@ -27,6 +30,9 @@ class Search(Spec):
         "mirror",
     ]
     """The rules to try. Of two that give one model, the earlier names it."""
+    holdout: Holdout | None = None
+    """The share of the data kept to test the found model. By default half of four or more
+    subjects, and otherwise a fifth of the node pairs. With 0 there is no test."""
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
@@ -46,8 +52,10 @@ class ModelSelection(JobSpecBase):
     search: Search | None = None
     """Adds the best model that a search finds, as `found`."""
     rank_by: Criterion | None = None
-    """Which BIC orders the models and guides the search. By default `per_graph`, which lets
-    graphs differ; but `pooled` for one graph, or where cells average under 100 node pairs."""
+    """Which BIC orders the models and guides the search. By default `adjusted`, which allows for
+    subjects who vary, or in one subject for uneven degrees."""
+    alpha: Alpha = 0.05
+    """For the tests of fit, and the test of the found model."""
 
     @model_validator(mode="after")
     def _check_models(self) -> Self:
@@ -86,10 +94,15 @@ class RankedModel(Record):
     role: Literal["named", "found", "end_point"]
     blocks: int
     parameters: int
+    adjusted: Score | None = None
+    """Pooled counts, each cell's divided by its design effect. Null in results of 0.1.0."""
     pooled: Score
     """One set of probabilities for all graphs."""
     per_graph: Score
     """Each graph has its own probabilities, and their BICs are summed."""
+    degree_corrected: Score | None = None
+    """As `per_graph`, with a propensity for each node. It is ranked among the models both with
+    and without them, and its `bic_difference` is from the plain SBM."""
     graphs_preferring: int
     """The graphs in which no model has a lower BIC."""
 
@@ -109,6 +122,7 @@ class NestedTest(Record):
     statistic: float
     df: int
     p_value: float | None
+    """Holds in sparse cells, with uneven degrees, and where subjects vary."""
     p_asymptotic: float | None
     log10_p: float | None
     reference: str | None
@@ -127,22 +141,55 @@ class SearchCandidate(Record):
 
 class SearchResult(Record):
     model: ModelSpec
-    """Ready to use in a `motif_test` of other data."""
     candidates: list[SearchCandidate]
     """Best first."""
     models_tried: int
-    warning: str
+    warning: str | None = None
+    """Only where nothing was held out."""
+
+
+class ModelFit(Record):
+    """Do the nodes of each of the finest blocks connect alike, as the model says?"""
+
+    model: Literal["sbm", "degree_corrected_sbm"]
+    graphs: int
+    """Those tested: all, or 32 spread evenly over a larger cohort."""
+    blocks_tested: int
+    blocks_rejected: int
+    p_value: float | None
+    log10_p: float | None
+    rejected: bool
+
+
+class BlockFit(Record):
+    """Of a cohort, the graph in which the block fits worst."""
+
+    model: Literal["sbm", "degree_corrected_sbm"]
+    block: list[str]
+    statistic: float | None
+    """How much the block's nodes vary, over what the model allows: 1 is a good fit."""
+    p_value: float | None
+    log10_p: float | None
+    p_adjusted: float | None
+    """By Holm's method, over the model's blocks and graphs."""
+    rejected: bool
+    graphs_rejected: int
 
 
 class ModelSelectionResult(ResultBase):
     kind: Literal["model_selection"] = "model_selection"
-    unit: Literal["edge"] = "edge"
-    """What the likelihoods take to be independent."""
+    unit: Unit = "edge"
+    """What the ranking takes to be independent."""
     rank_by: Criterion
     best: str
     models: list[RankedModel]
     """Best first, by the score that `rank_by` names."""
     graphs: list[GraphRanking]
     nested: list[NestedTest]
+    fit: list[ModelFit] = []
+    block_fits: Rows[BlockFit] | None = None
     search: SearchResult | None = None
+    held_out: HeldOut | None = None
+    test: MotifResult | None = None
+    """Of the found model, on what was held out. Null if it ties nothing."""
     checks: Checks

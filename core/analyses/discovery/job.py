@@ -17,6 +17,7 @@ from blockmotif.core.discovery.state import State
 from blockmotif.core.discovery.structure import find_structure
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.holdout import hold_out
+from blockmotif.core.graphs.measures import default_measure
 from blockmotif.core.graphs.selection import Selected, select
 from blockmotif.core.io.datasets import GeneratedGraph, store_graphs
 from blockmotif.schema.discovery import Discovery, DiscoveryResult
@@ -106,7 +107,7 @@ def _select(spec: Discovery, context: Context) -> tuple[Selected, list[Note]]:
         context.dataset(spec.data.dataset), spec.data, spec.within or [], context.limits
     )
     search.require_searchable(spec, selected, context)
-    if spec.data.edges != EdgeFilter() or not selected.dataset.signed:
+    if spec.data.edges != EdgeFilter() or default_measure([selected]) == "density":
         return selected, []
     edges = EdgeFilter(min_weight=0 if selected.dataset.signed else None, top_fraction=_STRONGEST)
     selected = replace(selected, selection=spec.data.model_copy(update={"edges": edges}))

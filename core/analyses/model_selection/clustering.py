@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from blockmotif.core.analyses.model_selection.fits import Observed, log_likelihood
-from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.arrays import Array, Floats, Ints
 from blockmotif.core.graphs.blocks import BlockPath
 from blockmotif.core.models.motifs import Tree
 
@@ -20,7 +20,7 @@ class Cluster:
     labels: frozenset[BlockPath]
     cells: Ints
     """Each cell's number, which its two labels decide."""
-    counts: Ints
+    counts: Array
     """Edges and pairs, by row and cell."""
 
 
@@ -76,7 +76,7 @@ def _cost(a: Cluster, b: Cluster, penalty: Floats) -> float:
 
 def _join(a: Cluster, b: Cluster) -> Cluster:
     cells = np.union1d(a.cells, b.cells)
-    counts = np.zeros((*a.counts.shape[:2], len(cells)), np.int64)
+    counts = np.zeros((*a.counts.shape[:2], len(cells)))
     for part in (a, b):
         counts[..., np.searchsorted(cells, part.cells)] += part.counts
     return Cluster(a.labels | b.labels, cells, counts)

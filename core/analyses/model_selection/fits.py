@@ -8,11 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import xlogy
 
-from blockmotif.core.arrays import Array, Floats, Ints
-from blockmotif.core.graphs.blocks import Blocks, Counts
+from blockmotif.core.arrays import Array, Floats, Ints, ratio
+from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.models.ties import compile_model
 from blockmotif.schema.model import ModelSpec
-from blockmotif.schema.model_selection import Criterion
 
 _VALUES_AT_ONCE = 1_000_000
 
@@ -33,7 +32,7 @@ class Partition:
         entries = (np.ones(len(cells), np.int64), (self.group[cells], cells))
         return csr_array(entries, shape=(self.parameters, len(self.group)))
 
-    def sum(self, values: Ints) -> Ints:
+    def sum(self, values: Array) -> Array:
         """From rows of cells to rows of groups."""
         return np.asarray(self._members @ values.T).T
 
@@ -53,20 +52,14 @@ class Observed:
 
     blocks: Blocks
     levels: Sequence[str]
-    edges: Ints
-    pairs: Ints
+    edges: Array
+    pairs: Array
+    penalty: Floats
+    """What one parameter costs in each row."""
 
     @classmethod
-    def of(cls, counts: Counts, levels: Sequence[str], criterion: Criterion) -> "Observed":
-        if criterion == "per_graph":
-            return cls(counts.blocks, levels, counts.edges, counts.pairs)
-        edges, pairs = (each.sum(axis=0, keepdims=True) for each in (counts.edges, counts.pairs))
-        return cls(counts.blocks, levels, edges, pairs)
-
-    @cached_property
-    def penalty(self) -> Floats:
-        """What one parameter costs in each row."""
-        return np.asarray(np.log(np.maximum(self.pairs.sum(axis=1), 1)))
+    def of(cls, blocks: Blocks, levels: Sequence[str], edges: Ints, pairs: Ints) -> "Observed":
+        return cls(blocks, levels, edges, pairs, np.log(np.maximum(pairs.sum(axis=1), 1)))
 
     @cached_property
     def _usable(self) -> Array:
@@ -77,14 +70,6 @@ class Observed:
 
     def erdos_renyi(self) -> Partition:
         return Partition(np.where(self._usable, 0, -1), 1)
-
-    def coarsen(self, levels: Sequence[str]) -> "Observed":
-        """The counts in the blocks that some of the levels make."""
-        if list(levels) == list(self.levels):
-            return self
-        blocks, cell = self._cells_under(levels)
-        merged = Partition(cell, len(blocks))
-        return Observed(blocks, levels, merged.sum(self.edges), merged.sum(self.pairs))
 
     def partition(self, spec: ModelSpec) -> Partition:
         blocks, cell = self._cells_under(spec.levels)
@@ -113,7 +98,9 @@ class Observed:
         return blocks, blocks.cell_of[block[source], block[target]]
 
 
-def log_likelihood(edges: Ints, pairs: Ints) -> Floats:
+def log_likelihood(edges: Array, pairs: Array) -> Floats:
     """At its maximum, with a probability for each entry of the last axis."""
-    density = edges / np.maximum(pairs, 1)
-    return np.asarray((xlogy(edges, density) + xlogy(pairs - edges, 1 - density)).sum(axis=-1))
+    density = np.minimum(ratio(edges, pairs), 1)
+    return np.asarray(
+        (xlogy(edges, density) + pairs * xlogy(1 - density, 1 - density)).sum(axis=-1)
+    )

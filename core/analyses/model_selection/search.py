@@ -14,17 +14,12 @@ from blockmotif.schema.errors import LimitError
 from blockmotif.schema.model import Between, ModelSpec
 from blockmotif.schema.model_selection import Search, SearchCandidate, SearchResult
 
-WARNING = (
-    "The found model was chosen to fit these data, so testing it on them is optimistic: it "
-    "seems to fit better than it does. Confirm it on other graphs."
-)
 _MOST_METABLOCKS = 300  # at one level
 _MOST_WORK = 2e10  # values summed, over all the models tried
 _COMPILING = 10  # costs as much as fitting this many rows
 
 
 def search_motifs(observed: Observed, search: Search, context: Context) -> SearchResult:
-    observed = observed.coarsen(search.levels)
     rules = list(dict.fromkeys(search.between))
     depths = range(1, len(search.levels))
     _require_small(observed, depths, len(rules))
@@ -46,7 +41,6 @@ def search_motifs(observed: Observed, search: Search, context: Context) -> Searc
         ),
         candidates=candidates,
         models_tried=len(rules) * (len(proposals) + 1),
-        warning=WARNING,
     )
 
 
@@ -78,5 +72,5 @@ def _require_small(observed: Observed, depths: Sequence[int], rules: int) -> Non
         raise LimitError(
             f"A search among {sum(metablocks):,} metablocks of {len(observed.blocks):,} blocks "
             f"would take too long (one level may have {_MOST_METABLOCKS} metablocks at most). Use "
-            'coarser `search.levels`, fewer rules in `search.between`, or `rank_by: "pooled"`.'
+            "coarser `search.levels`, fewer rules in `search.between`, or the default `rank_by`."
         )

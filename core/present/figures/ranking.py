@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from blockmotif.core.present.figures.canvas import BLUE, MUTED, shorten
+from blockmotif.core.present.kinds.model_selection import CRITERIA
 from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted
 
@@ -31,11 +32,10 @@ def ranking(view: View[Any]) -> Figure:
     axes.set_xscale("symlog", linthresh=10)
     axes.xaxis.get_major_locator().set_params(numticks=6)  # type: ignore[call-arg]
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    which = "Pooled BIC" if result.rank_by == "pooled" else "BIC summed over graphs"
     axes.set(
         xlim=(0, 4 * max(*behind, 10)),
         ylim=(len(names) - 0.4, -0.6),
-        xlabel=f"{which}, less the best model's",
+        xlabel=f"{CRITERIA[result.rank_by]}, less the best model's",
     )
     axes.grid(axis="x")
     return figure

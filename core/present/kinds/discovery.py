@@ -3,19 +3,16 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from blockmotif.core.context import Outcome
 from blockmotif.core.present import methods
-from blockmotif.core.present.held_out import HeldOutTest
-from blockmotif.core.present.kinds import view_of
+from blockmotif.core.present.held_out import SearchView
 from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
-from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted, listed, number, p_value, percent
 from blockmotif.schema.discovery import DiscoveryResult
 
 _MOTIFS_NAMED = 5
 
 
-class DiscoveryView(View[DiscoveryResult]):
+class DiscoveryView(SearchView[DiscoveryResult]):
     title = "Discovery"
 
     @cached_property
@@ -25,10 +22,6 @@ class DiscoveryView(View[DiscoveryResult]):
     @cached_property
     def within(self) -> list[str]:
         return self.result.levels[: len(self.spec["within"] or [])]
-
-    @cached_property
-    def test(self) -> HeldOutTest | None:
-        return HeldOutTest.of(self)
 
     def headline(self) -> str:
         motifs, counts = self.result.model.motifs, self._counts()
@@ -123,10 +116,6 @@ class DiscoveryView(View[DiscoveryResult]):
         if self.test:
             yield from self.test.methods()
             yield "Nodes were then reassigned among the same blocks on all the data."
-
-    def with_words(self) -> DiscoveryResult:
-        test = self.result.test and view_of(Outcome(self.result.test)).with_words()
-        return super().with_words().model_copy(update={"test": test})
 
     def blocks_of(self, copy: list[str]) -> list[list[str]]:
         return [path for path in self.paths if path[: len(copy)] == copy]

@@ -2,44 +2,58 @@
 
 from collections.abc import Iterator
 
-from blockmotif.core.graphs.blocks import PATH_SEPARATOR
 from blockmotif.core.present import methods
+from blockmotif.core.present.held_out import SearchView
 from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
-from blockmotif.core.present.view import View
-from blockmotif.core.present.words import counted, listed, number, p_value
-from blockmotif.schema.errors import quote_some
+from blockmotif.core.present.words import counted, listed, number, p_in_text, p_value
 from blockmotif.schema.model_selection import (
-    Criterion,
+    ModelFit,
     ModelSelectionResult,
     RankedModel,
     Score,
     SearchResult,
 )
 
-_NAMES = {"pooled": "BIC on pooled counts", "per_graph": "BIC summed over graphs"}
+CRITERIA = {
+    "adjusted": "Adjusted BIC",
+    "pooled": "Pooled BIC",
+    "per_graph": "BIC summed over graphs",
+}
+_FITTED = {"sbm": "plain block model", "degree_corrected_sbm": "degree-corrected block model"}
+_ALLOWS_FOR = {"subject": "how subjects vary", "node": "how nodes vary, as in degree"}
+_OPTIMISTIC = "The found model was chosen to fit these data, so testing it on them is optimistic."
 
 
-class ModelSelectionView(View[ModelSelectionResult]):
+class ModelSelectionView(SearchView[ModelSelectionResult]):
     title = "Model selection"
 
     def headline(self) -> str:
         return f"The model “{self.result.best}” has the lowest BIC"
 
+    def doubts(self) -> list[str]:
+        best = (model.role for model in self.result.models if self._score(model).rank == 1)
+        refuted = self.test and self.test.view.rejected and "found" in best
+        return super().doubts() + ["held-out data reject it as exact"] * bool(refuted)
+
     def sentences(self) -> Iterator[str]:
-        models, rank_by, graphs = self.result.models, self.result.rank_by, len(self.result.graphs)
-        yield _verdict(models, rank_by, graphs)
-        if graphs > 1:
-            other: Criterion = "pooled" if rank_by == "per_graph" else "per_graph"
-            yield f"It is the best in {models[0].graphs_preferring:,} of {graphs:,} graphs."
-            if _score(models[0], other).rank > 1:
-                first = min(models, key=lambda model: _score(model, other).rank)
-                yield f"{_NAMES[other]} prefers {first.name!r} instead."
-            yield (
-                "Pooled BICs and likelihood ratios take the edge, not the subject, as the unit; "
-                "`motif_test` tests a model across subjects."
-            )
-        if search := self.result.search:
-            yield from (_finding(search), search.warning)
+        result = self.result
+        yield self._verdict()
+        if result.unit in _ALLOWS_FOR:
+            yield f"This BIC allows for {_ALLOWS_FOR[result.unit]}."
+        if search := result.search:
+            yield self._finding(search)
+            yield self.test.sentence() if self.test else _OPTIMISTIC * (not result.held_out)
+        yield from map(self._fit, result.fit)
+        for model in result.models:
+            if model.degree_corrected and model.degree_corrected.rank == 1:
+                yield f"Graph by graph, {model.name!r} does best, with degree correction."
+                break
+
+    def with_words(self) -> ModelSelectionResult:
+        result = super().with_words()
+        if result.search and not result.held_out:
+            result.search = result.search.model_copy(update={"warning": _OPTIMISTIC})
+        return result
 
     def facts(self) -> dict[str, str]:
         result = self.result
@@ -47,7 +61,7 @@ class ModelSelectionView(View[ModelSelectionResult]):
         return {
             "Models compared": number(len(result.models)),
             "Parameters of the best": number(best.parameters),
-            "Its BIC less the SBM's": number(getattr(best, result.rank_by).bic_difference),
+            "Its BIC less the SBM's": number(self._score(best).bic_difference),
             "Graphs that prefer it": f"{best.graphs_preferring:,} of {len(result.graphs):,}",
         }
 
@@ -69,16 +83,21 @@ class ModelSelectionView(View[ModelSelectionResult]):
                 "Model": model.name,
                 "Blocks": number(model.blocks),
                 "Parameters": number(model.parameters),
-                "BIC, pooled": number(model.pooled.bic_difference),
-                "BIC, per graph": number(model.per_graph.bic_difference),
+                "Adjusted BIC": number(model.adjusted and model.adjusted.bic_difference),
+                "Pooled": number(model.pooled.bic_difference),
+                "Per graph": number(model.per_graph.bic_difference),
+                "With degrees": number(
+                    model.degree_corrected and model.degree_corrected.bic_difference
+                ),
                 "Graphs that prefer it": number(model.graphs_preferring),
             }
             for model in result.models
         ]
-        note = (
-            f"Best first by the {result.rank_by.replace('_', '-')} BIC. Each BIC is less the SBM's."
-        )
+        note = f"{CRITERIA[result.rank_by]} sets the order. Each BIC is less the plain SBM's."
         yield Table("Ranking", rows, {"Model"}, note)
+        if self.test:
+            yield from self.test.findings()
+        yield from self._misfits()
         rows = [
             {
                 "Model": test.smaller,
@@ -89,7 +108,7 @@ class ModelSelectionView(View[ModelSelectionResult]):
             }
             for test in result.nested[:MOST_ROWS]
         ]
-        note = "On counts summed over graphs, with edges taken as independent. "
+        note = "On counts summed over graphs. "
         yield Table(
             "Nested models",
             rows,
@@ -101,8 +120,7 @@ class ModelSelectionView(View[ModelSelectionResult]):
                 {
                     "Between": each.between,
                     "Copies": "\n".join(
-                        listed(map(PATH_SEPARATOR.join, copies), 20)
-                        for copies in each.motifs.values()
+                        listed(map(self.names.block, copies), 20) for copies in each.motifs.values()
                     )
                     or "none",
                     "Parameters": number(each.parameters),
@@ -110,20 +128,22 @@ class ModelSelectionView(View[ModelSelectionResult]):
                 }
                 for each in result.search.candidates
             ]
-            yield Table("What the search found", rows, {"Between", "Copies"}, result.search.warning)
+            yield Table("What the search found", rows, {"Between", "Copies"})
 
     def methods(self) -> Iterator[str]:
         result, spec = self.result, self.spec
-        how = (
-            "fitted to counts summed over graphs"
-            if result.rank_by == "pooled"
-            else "fitted to each graph and summed"
-        )
+        how = {
+            "adjusted": (
+                "fitted to counts summed over graphs and divided by each cell's design effect "
+                f"between {result.unit}s"
+            ),
+            "pooled": "fitted to counts summed over graphs, with edges taken as independent",
+            "per_graph": "fitted to each graph and summed, with edges taken as independent",
+        }
         yield (
             f"We ranked {counted(len(result.models), 'block model')} of "
             f"{methods.sample(spec['data'], result.data[0])} by the Bayesian information criterion "
-            f"(BIC), {how}, with edges taken as independent and the number of node pairs as the "
-            "sample size."
+            f"(BIC), {how[result.rank_by]}."
         )
         for name, model in spec["models"].items():
             yield (
@@ -134,40 +154,66 @@ class ModelSelectionView(View[ModelSelectionResult]):
         if result.search:
             yield (
                 f"A search by BIC for repeated metablocks of {listed(spec['search']['levels'])} "
-                f"tried {counted(result.search.models_tried, 'model')}. Since its best model was "
-                "chosen on these data, that model's fit is optimistic."
+                f"tried {counted(result.search.models_tried, 'model')}."
             )
+            yield from self.test.methods() if self.test else [_OPTIMISTIC * (not result.held_out)]
         if result.nested:
             yield "Nested models were compared by the likelihood ratio of pooled counts."
+        if result.fit:
+            yield (
+                "The fit of each block was tested by Pearson's statistic on its nodes' edges to "
+                "each block (after Zhang and Amini 2023), with Holm's correction."
+            )
 
+    def _score(self, model: RankedModel) -> Score:
+        score: Score = getattr(model, self.result.rank_by)
+        return score
 
-def _score(model: RankedModel, criterion: Criterion) -> Score:
-    return model.pooled if criterion == "pooled" else model.per_graph
+    def _verdict(self) -> str:
+        best, *others = self.result.models
+        tied = [repr(model.name) for model in others if self._score(model).rank == 1]
+        verdict = (
+            f"{CRITERIA[self.result.rank_by]} prefers {best.name!r} of {len(others) + 1} models "
+            f"({counted(best.parameters, 'parameter')})"
+        )
+        if tied:
+            verdict += f", level with {listed(tied)}"
+        if behind := others[len(tied) :]:
+            gap = self._score(behind[0]).bic - self._score(best).bic
+            verdict += f", by {gap:,.1f} over {behind[0].name!r} ({behind[0].parameters:,})"
+        return verdict + "."
 
+    def _finding(self, search: SearchResult) -> str:
+        motifs = [listed(map(self.names.block, each), 4) for each in search.model.motifs.values()]
+        some = "; ".join([*motifs[:5], *([f"and {len(motifs) - 5} more"] if motifs[5:] else [])])
+        found = f"these sets of copies: {some}" if motifs else "no copies"
+        return (
+            f"The search tried {search.models_tried:,} models. The best has `between` "
+            f"{search.model.between!r} and {found}."
+        )
 
-def _verdict(models: list[RankedModel], rank_by: Criterion, graphs: int) -> str:
-    best, *others = models
-    tied = [model.name for model in others if _score(model, rank_by).rank == 1]
-    verdict = (
-        f"Of {len(models)} models, {_NAMES[rank_by] if graphs > 1 else 'BIC'} prefers "
-        f"{best.name!r} (parameters: {best.parameters:,})"
-    )
-    if tied:
-        verdict += f", level with {quote_some(tied)}"
-    if behind := others[len(tied) :]:
-        gap = _score(behind[0], rank_by).bic - _score(best, rank_by).bic
-        verdict += f", by {gap:,.1f} over {behind[0].name!r} ({behind[0].parameters:,})"
-    return verdict + "."
+    def _fit(self, fit: ModelFit) -> str:
+        if not fit.blocks_tested:
+            return ""
+        how = f"misfits {fit.blocks_rejected:,}" if fit.rejected else "is rejected in none"
+        among = counted(fit.blocks_tested, "block")
+        return f"The {_FITTED[fit.model]} {how} of {among} ({p_in_text(fit.log10_p)})."
 
-
-def _finding(search: SearchResult) -> str:
-    motifs = [quote_some(map("/".join, copies), 4) for copies in search.model.motifs.values()]
-    listed = "; ".join([*motifs[:5], *([f"and {len(motifs) - 5} more"] if motifs[5:] else [])])
-    found = f"these sets of copies: {listed}" if motifs else "no copies"
-    return (
-        f"The search tried {search.models_tried:,} models. The best has `between` "
-        f"{search.model.between!r} and {found}."
-    )
+    def _misfits(self) -> Iterator[Table]:
+        if not (fits := self.result.block_fits):
+            return
+        for model, name in _FITTED.items():
+            worst = fits.frame.filter("rejected", model=model).sort("statistic", descending=True)
+            rows = [
+                {
+                    "Block": self.names.block(each.block),
+                    "Variation between nodes": number(each.statistic),
+                    "Adjusted p": p_value(each.p_adjusted),
+                }
+                for each in fits.records(worst.head(MOST_ROWS))
+            ]
+            note = "The model allows a variation of 1. " + first_of(len(worst), "block_fits")
+            yield Table(f"Blocks that the {name} misfits", rows, {"Block"}, note)
 
 
 VIEW = ModelSelectionView

@@ -68,23 +68,25 @@ def test_mice_agree_with_the_reference_values(mice_ranking, rule):
     assert (test.statistic, test.df) == pytest.approx((pooled["statistic"], pooled["df"]))
 
 
-def test_a_cohort_is_ranked_graph_by_graph(mice_ranking):
-    assert (mice_ranking.rank_by, mice_ranking.best) == ("per_graph", "mirror")
-    assert mice_ranking.provenance.spec["rank_by"] == "per_graph"
+def test_a_cohort_is_ranked_with_the_subject_as_the_unit(mice_ranking):
+    assert (mice_ranking.rank_by, mice_ranking.best) == ("adjusted", "mirror")
+    assert mice_ranking.provenance.spec["rank_by"] == "adjusted"
+    assert mice_ranking.unit == "subject"
     assert sum(graph.bic["mirror"] < graph.bic["sbm"] for graph in mice_ranking.graphs) == 31
     models = by_name(mice_ranking)
     assert models["flat"].per_graph.rank == models["flat_per_pair"].per_graph.rank
     assert mice_ranking.models[-1].name == "erdos_renyi"
-    assert "pooled counts prefers 'sbm' instead" in mice_ranking.summary
+    assert models["sbm"].pooled.rank == 1
     assert ModelSelectionResult.model_validate_json(mice_ranking.model_dump_json()) == mice_ranking
 
 
 def test_the_search_finds_that_mice_have_mirrored_hemispheres(mice):
-    result = select_model(mice, search={"levels": ["hemisphere", "structure"]})
+    result = select_model(mice, seed=1, search={"levels": ["hemisphere", "structure"]})
     assert result.best == "found"
     assert result.search.model.between == "mirror"
     assert list(result.search.model.motifs.values()) == [[["L"], ["R"]]]
-    assert "optimistic" in result.summary
+    assert (len(result.held_out.subjects), result.search.warning) == (16, None)
+    assert [graph.name[:9] for graph in result.test.graphs] == result.held_out.subjects
     assert all(
         test.optimistic == ("found" in (test.smaller, test.larger)) for test in result.nested
     )
@@ -169,22 +171,25 @@ def test_errors_name_their_cause():
         select_model(dataset, {"nodes": {"id": ["0"]}}, models={"m": {"levels": ["side"]}})
 
 
-def test_a_cohort_of_one_node_blocks_is_pooled():
+def test_a_cohort_of_one_node_blocks_can_pay_for_its_parameters():
     rng = np.random.default_rng(3)
     chance = np.kron([[1, 0.3], [0.3, 1]], rng.choice([0.1, 0.9], (12, 12)))
     labels = {"side": SIDE, "region": np.arange(24) % 12}
     graphs = [
         graph_from_matrix(f"g{number}", labels, rng.random((24, 24)) < chance, directed=True)
-        for number in range(40)
+        for number in range(120)
     ]
     dataset = make_dataset(graphs, directed=True)
-    result = select_model(dataset, search={"levels": ["side", "region"]})
+    result = select_model(dataset, seed=1, search={"levels": ["side", "region"]})
     assert (result.rank_by, result.best, result.search.model.between) == (
-        "pooled",
+        "adjusted",
         "found",
         "mirror",
     )
-    assert "too few node pairs" in result.summary
+    by_graph = select_model(
+        dataset, models={"sides": {"levels": ["side", "region"]}}, rank_by="per_graph"
+    )
+    assert [note.code for note in by_graph.notes] == ["small_cells"]
 
 
 def test_rescanning_one_subject_does_not_buy_a_larger_model():

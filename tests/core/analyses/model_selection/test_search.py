@@ -20,7 +20,7 @@ def search(spec, paths, seed, nodes=200, directed=False):
     rng, blocks = np.random.default_rng(seed), Blocks.in_order(paths, directed=directed)
     model, pairs = compile_model(spec, blocks), blocks.pairs(np.full((1, len(blocks)), nodes))
     edges = rng.binomial(pairs, rng.uniform(0.01, 0.3, model.group_count)[model.group])
-    observed = Observed(blocks, spec.levels, edges, pairs)
+    observed = Observed.of(blocks, spec.levels, edges, pairs)
     return search_motifs(observed, Search(levels=spec.levels), LocalContext())
 
 
