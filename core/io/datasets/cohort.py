@@ -80,6 +80,8 @@ def require_one_measure(
 
 def _kind(graph: StoredGraph) -> tuple[str, int | None]:
     name = graph.name if graph.layer is None else graph_name(graph.file)
+    if session := graph.attributes.get("ses"):
+        name = re.sub(f"_{re.escape(session)}(?![^_])", "", name)
     # The layers of one subject's file may be measures or slices of time.
     is_slice = graph.stated_attributes() == bids_attributes(graph.file) != {}
     return re.sub(

@@ -138,7 +138,7 @@ def _has_header(grid: Grid) -> bool:
         return is_usual and not (grid.column(0, with_top=False) == first).any()
     positions = [str(index) for index in range(grid.width)]
     recurs = any(cell and cell in grid.sample(index) for index, cell in enumerate(grid.top[:9]))
-    named = any(is_id_name(cell) or is_label_name(cell) for cell in grid.top)
+    named = first == "graph" or any(is_id_name(cell) or is_label_name(cell) for cell in grid.top)
     is_pandas = grid.top in (positions, ["", *positions[:-1]]) and grid.holds_words(grid.width - 1)
     if not (named or is_pandas or not first) and (is_number(first) or recurs):
         raise InputError(

@@ -15,6 +15,7 @@ from blockmotif.core.io.datasets.ingestion import ingest
 from blockmotif.core.io.datasets.storage import open_dataset
 from blockmotif.schema.datasets import DatasetOptions, Upload, UploadedFile
 from blockmotif.schema.sources import upload_files
+from blockmotif.schema.validation import validated
 
 _MOST_THREADS, _LARGEST_THREADED = 4, 2**28
 
@@ -55,7 +56,7 @@ def local_upload(
     **options: Any,
 ) -> Upload:
     """The files are read where they lie. Objects are first written to `scratch`."""
-    settled, files = DatasetOptions(**options), context.output_files
+    settled, files = validated(DatasetOptions.model_validate, options), context.output_files
     assert isinstance(files, TemporaryFiles)
     found: dict[str, list[UploadedFile]] = {"graphs": [], "nodes": [], "subjects": []}
     for role, name, path in upload_files(graphs, nodes, subjects, scratch, settled.files):

@@ -153,9 +153,8 @@ class Pack:
         if not (self._last_table and self._last_table[0] is table):
             # Gathered afresh and at the oldest level, equal tables give equal bytes and digests.
             buffer, level = io.BytesIO(), pl.CompatLevel.oldest()
-            table[np.arange(len(table))].rechunk().write_ipc(
-                buffer, compression="lz4", compat_level=level
-            )
+            whole = table[np.arange(len(table))] if table.width > 1 else table
+            whole.rechunk().write_ipc(buffer, compression="lz4", compat_level=level)
             self._last_table = table, self.add_bytes(buffer.getvalue())
         return self._last_table[1]
 

@@ -108,7 +108,9 @@ def _id_column(
         for i in range(len(table.names))
         if _may_hold_ids(table, i) and any(found := matches(i))
     }
-    if table.has_nameless_numbers and (len(fits) > 1 or places_in(table, 0) is not None):
+    # A first column of numbers is the last resort, and none if they count the rows.
+    counts_rows = table.has_nameless_numbers and places_in(table, 0) is not None
+    if counts_rows or (len(fits) > 1 and not (_is_id_name(table, 0) or _is_worded(table, 0))):
         fits.pop(0, None)
     if not fits:
         return None
@@ -124,13 +126,19 @@ def _id_column(
 
 
 def _may_hold_ids(table: Table, column: int) -> bool:
-    if column == 0 and table.has_row_numbers:
-        return False
-    if re.search("id$|subj|particip", squashed(table.names[column])):
-        return True
-    is_worded = table.ids(column).str.contains(r"\pL").any()
-    has_sessions = column == 0 and session_column(tuple(table.names)) is not None
-    return (column == 0 or is_worded) and (has_sessions or table.is_distinct(column))
+    if column == 0:
+        has_sessions = session_column(tuple(table.names)) is not None
+        is_key = _is_id_name(table, 0) or has_sessions or table.is_distinct(0)
+        return is_key and not table.has_row_numbers
+    return _is_id_name(table, column) or (_is_worded(table, column) and table.is_distinct(column))
+
+
+def _is_id_name(table: Table, column: int) -> bool:
+    return bool(re.search("id$|subj|particip", squashed(table.names[column])))
+
+
+def _is_worded(table: Table, column: int) -> bool:
+    return table.ids(column).str.contains(r"\pL").any()
 
 
 def _by_subject(

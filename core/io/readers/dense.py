@@ -2,8 +2,10 @@
 
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
+from blockmotif.core.arrays import Array
 from blockmotif.core.io.readers.dialect import SEPARATORS
 from blockmotif.core.io.readers.matrix import Names
 from blockmotif.core.io.readers.matrix_table import MatrixTable
@@ -21,35 +23,47 @@ def plain_matrix(text: bytes, options: DatasetOptions) -> MatrixTable | None:
         return None
     first = text[: text.find(b"\n")].rstrip(b"\r ")
     separator = next((mark for mark in (b"\t", b",") if mark in first), b" ")
-    width = first.count(separator) + 1
-    if width < _NARROWEST or any(mark in text for mark in (b"#", b"%", b"'")):
+    top = first.split(separator)
+    if len(top) < _NARROWEST or any(mark in text for mark in (b"#", b"%", b"'")):
         return None
-    lines = [line.rstrip(b"\r ") for line in text.split(b"\n", width + 2)]
+    lines = [line.rstrip(b"\r ") for line in text.split(b"\n", len(top) + 2)]
     while not lines[-1]:
         lines.pop()
     rows = columns = None
-    corner, size = "", width
-    if len(lines) == width + 1 and (columns := _header(first, separator)):
+    if len(lines) == len(top) + 1 and (columns := _names(tuple(top), may_count=False)):
         lines = lines[1:]
-    elif len(lines) != width:
+    elif len(lines) != len(top):
         return None
-    elif first.split(separator, 2)[1] == lines[1].partition(separator)[0] and _may_name(
-        first, separator
+    elif lines[1].startswith(top[1] + separator) and (
+        columns := _names(tuple(top[1:]), may_count=top[0] in (b"", b'""'))
     ):
-        corner, *names = (cell.strip('"') for cell in first.decode().split(separator.decode()))
         parted = [line.partition(separator) for line in lines[1:]]
-        rows = columns = tuple(names)
-        if [part[0].decode().strip('"') for part in parted] != names:
+        if [part[0] for part in parted] != top[1:]:
             return None
-        lines, size = [part[2] for part in parted], width - 1
-    elif _may_be_ids(first.split(separator)[1:]):
+        rows, lines = columns, [part[2] for part in parted]
+    elif _may_be_ids(top[1:]):
         return None
-    if any(line.count(separator) != size - 1 for line in lines):
+    if (numbers := _square(lines, separator)) is None:
+        return None
+
+    def place(row: int, column: int) -> str:
+        return f"Line {row + 1 + bool(columns)}, column {column + 1 + bool(rows)}"
+
+    corner = top[0].decode().strip('" ') if rows else ""
+    form = f"{SEPARATORS[separator.decode()]}-separated text"
+    return MatrixTable(numbers, rows, columns, corner, form, place)
+
+
+def _square(lines: list[bytes], separator: bytes) -> Array | None:
+    """Parsed as one long column, since polars pays for each column that it reads."""
+    text, size = separator.join([b"0", *lines, b""]), len(lines)
+    marks = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(separator))
+    line_ends = np.cumsum([1, *(len(line) + 1 for line in lines)])
+    if len(marks) != size * size + 1 or not np.array_equal(marks[::size], line_ends):
         return None
     try:
-        # As one long column, since polars pays for each column that it reads.
         cells = pl.read_csv(
-            separator.join([b"0", *lines]),
+            text,
             eol_char=separator.decode(),
             separator="\n",
             quote_char=None,
@@ -57,31 +71,18 @@ def plain_matrix(text: bytes, options: DatasetOptions) -> MatrixTable | None:
         ).to_series()
     except pl.exceptions.PolarsError:
         return None
-    if cells.has_nulls() or len(cells) != size * size:
-        return None
-
-    def place(row: int, column: int) -> str:
-        return f"Line {row + 1 + bool(columns)}, column {column + 1 + bool(rows)}"
-
-    form = f"{SEPARATORS[separator.decode()]}-separated text"
-    return MatrixTable(cells.to_numpy().reshape(size, size), rows, columns, corner, form, place)
+    is_whole = len(cells) == size * size and not cells.has_nulls()
+    return cells.to_numpy().reshape(size, size) if is_whole else None
 
 
 @lru_cache(1)
-def _header(line: bytes, separator: bytes) -> Names | None:
-    names = tuple(cell.strip('"') for cell in line.decode().split(separator.decode()))
-    return (
-        names if all(is_word(n.strip()) for n in names) and not names_ends_plainly(names) else None
-    )
-
-
-def _may_name(line: bytes, separator: bytes) -> bool:
+def _names(cells: tuple[bytes, ...], *, may_count: bool) -> Names | None:
     """Numbers name the columns only if they count them, beside an empty corner."""
-    corner, _, rest = line.partition(separator)
-    cells = rest.replace(b'"', b"").split(separator)
-    if corner.strip(b'"') or cells[0] not in (b"0", b"1"):
-        return is_word(cells[0].decode()) and _header(rest, separator) is not None
-    return cells == [b"%d" % (int(cells[0]) + index) for index in range(len(cells))]
+    names = tuple(cell.decode().strip('" ') for cell in cells)
+    counted = (tuple(map(str, range(start, start + len(names)))) for start in (0, 1))
+    are_words = all(is_word(name) and '"' not in name for name in names)
+    is_plain = (are_words and not names_ends_plainly(names)) or (may_count and names in counted)
+    return names if is_plain else None
 
 
 def _may_be_ids(cells: list[bytes]) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 
 from blockmotif.core.io.readers.names import find_column, squashed, weight_column
 from blockmotif.core.io.readers.raw import RawGraph
-from blockmotif.core.io.readers.values import as_ids, spelling_key
+from blockmotif.core.io.readers.values import as_ids, spelling_key, trimmed
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError, quote_some
 
@@ -91,8 +91,11 @@ class EdgeTable:
             is_free = re.fullmatch(_PLACES, name) or weight_column([name]) is not None
             if not divides and distinct < len(pairs) and not is_free:
                 # Few values, which tell apart the rows of a pair.
-                both = pl.DataFrame({"pair": pairs, "value": values})
-                divides = 2 * values.n_unique() <= len(values) and both.n_unique() > distinct
+                cells = values if values.dtype.is_numeric() else trimmed(values)
+                is_few = 2 * cells.n_unique() <= len(cells)
+                divides = (
+                    is_few and pl.DataFrame([pairs, cells.alias("cell")]).n_unique() > distinct
+                )
             if divides and len(found := as_ids(values.unique()).drop_nulls().unique().sort()) > 1:
                 column = self.names[index] or str(index)
                 raise InputError(

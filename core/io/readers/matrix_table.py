@@ -77,8 +77,6 @@ def _without_margins(table: MatrixTable) -> tuple[MatrixTable, list[str]]:
     row, column = (names[-1] if names else "" for names in (table.rows, table.columns))
     matrix = table.numbers
     stray = row != column and bool(row and column)
-    if not (stray or is_margin_name(row or column) or matrix[-1, -1] > abs(matrix[-1, 0])):
-        return table, []
     sums = [_sums_the_rest(each) for each in (matrix, matrix.T)]
     has_row, has_column = (
         fits and (all(sums) or is_margin_name(name) or (stray and name not in (others or ())))
@@ -97,7 +95,7 @@ def _without_margins(table: MatrixTable) -> tuple[MatrixTable, list[str]]:
 
 
 def _sums_the_rest(matrix: Array) -> bool:
-    if len(matrix) < 3:
+    if len(matrix) < 3 or abs(np.nansum(matrix[:-1, 0]) - matrix[-1, 0]) > abs(matrix[-1, 0]) / 500:
         return False
     rest, last = np.nan_to_num(matrix[:-1]), np.nan_to_num(matrix[-1])
     shown = np.isfinite(matrix[-1]) & (last != 0)  # the corner is often left blank
