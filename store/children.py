@@ -35,7 +35,7 @@ class Child:
                     stdin=subprocess.PIPE,
                     pass_fds=[theirs.fileno()],
                     env={**_ONE_BLAS_THREAD, **os.environ, **env},
-                    start_new_session=True,
+                    process_group=0,
                 )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

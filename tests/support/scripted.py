@@ -58,7 +58,7 @@ def lose_a_file(context):
     context.output_files.path("absent")
 
 
-def misread_a_full_disk(context):
+def misread_an_outage(context):
     try:
         ACTIONS["store"](context)
     except OSError:
@@ -78,7 +78,8 @@ ACTIONS = {
     "bug": lambda context: {}["a private detail"],
     "lose a file": lose_a_file,
     "store": lambda context: context.output_files.put("stored", bytes(2**21)),
-    "misread a full disk": misread_a_full_disk,
+    "misread an outage": misread_an_outage,
+    "nap": lambda context: time.sleep(0.1),
 }
 
 if __name__ == "__main__":

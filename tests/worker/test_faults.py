@@ -9,7 +9,8 @@ import pytest
 from blockmotif.store.broker import TASK, celery_app
 from blockmotif.store.errors import UnavailableError
 from support.cluster import is_gone
-from support.servers import wait_until
+from support.namespaces import RemotePostgres
+from support.servers import S3, wait_until
 
 
 def test_a_killed_job_process_costs_only_the_part_in_hand(either):
@@ -160,3 +161,33 @@ def test_cancelling_as_a_job_finishes_leaves_one_outcome(either):
     for job, answer in answers:
         assert job.entry() == answer
         assert answer.status == "cancelled" or job.result()["pid"] == job.started()
+
+
+def test_a_worker_that_is_cut_off_from_postgres_changes_nothing_and_comes_back(embedded):
+    with RemotePostgres(hosts=1) as postgres:
+        cluster = embedded(database_url=postgres.url, lease_seconds=2)
+        env = {"BLOCKMOTIF_DATABASE_URL": postgres.url_from(0)}
+        remote = cluster.worker(env=env, launcher=postgres.hosts[0].launcher)
+        job = cluster.submit("wait")
+        first = job.started()
+        with postgres.cut_off(0):
+            job.go()
+            near = cluster.worker()
+            outcome = job.ended(), job.result()
+            assert job.result()["pid"] != first
+            near.kill()
+        wait_until(lambda: remote.said("gone to another worker"))
+        assert cluster.submit().ended().status == "succeeded"
+        assert (job.entry(), job.result()) == outcome
+
+
+def test_an_outage_of_s3_is_waited_out_though_a_reader_takes_it_for_a_bad_file(embedded):
+    with S3() as s3:
+        cluster = embedded(env=s3.env, max_attempts=1)
+        job = cluster.submit("misread an outage")
+        s3.stop()
+        worker = cluster.worker()
+        wait_until(lambda: job.entry().attempts > 1)
+        assert worker.said("must wait for storage")
+        s3.start()
+        assert job.ended().status == "succeeded"

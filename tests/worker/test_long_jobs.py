@@ -6,7 +6,9 @@ import time
 
 import pytest
 
-from support.cluster import is_gone
+from blockmotif.store import entries
+from blockmotif.store.submission import submit_job
+from support.cluster import Script, is_gone
 from support.servers import wait_until
 
 
@@ -118,3 +120,33 @@ def test_on_sigterm_work_finishes_or_is_handed_back(either):
     long.go()
     cluster.worker()
     assert long.ended().status == "succeeded"
+
+
+def test_a_jobs_child_process_is_measured_and_stopped_with_it(embedded):
+    cluster = embedded(job_memory_bytes=200 * 2**20)
+    cluster.worker()
+    hog = cluster.submit("child hog")
+    assert "ran out of memory" in hog.ended().error["detail"]
+    cancelled = cluster.submit("child native")
+    children = [hog.started("child"), cancelled.started("child")]
+    cancelled.cancel()
+    wait_until(lambda: all(map(is_gone, children)), 10)  # they would sleep for minutes
+
+
+def test_a_long_job_and_a_flood_of_another_owners_both_get_on(embedded):
+    cluster = embedded(short_job_seconds=0.2)
+    nap = {"folder": str(cluster.submit().folder), "actions": {"main": "nap"}}
+    flood = [submit_job(cluster.store, "other", Script(**nap)).id for _ in range(300)]
+    long = cluster.submit(stages=["a"], parts=10, actions={f"a-{n}": "nap" for n in range(10)})
+    cluster.worker()
+    assert long.ended().status == "succeeded"
+    assert 200 < len(entries.unfinished_among(cluster.store, flood)) < 300
+
+
+def test_a_result_past_the_quota_fails_its_job_and_leaves_no_file(embedded):
+    cluster = embedded(max_stored_bytes=3 * 2**20)
+    cluster.worker()
+    first = cluster.upload("store").ended()
+    assert 2**21 < first.stored_bytes < 2**21 + 1000
+    assert "quota of 3,145,728 bytes" in cluster.upload("store").ended().error["detail"]
+    wait_until(lambda: [path.name for path in cluster.store.storage.root.iterdir()] == [first.id])
