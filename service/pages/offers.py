@@ -12,10 +12,22 @@ class Offers:
     figures: list[str]
     dataset: str | None
     """One that the job made."""
+    labels: list[str]
+    """Those of its blocks and groups, which the reader may rename."""
 
 
 def find_offers(store: Store, job: views.OwnedJob) -> Offers:
     from blockmotif.service.outcomes import open_outcome
 
-    made = getattr(open_outcome(store, job.owner, job.id).result, "dataset", None)
-    return Offers(views.list_tables(store, job), views.list_figures(store, job), made)
+    result = open_outcome(store, job.owner, job.id).result
+    sizes = result.checks.block_sizes if hasattr(result, "checks") else []
+    labels = [label for size in sizes for label in size.block]
+    for side in ("a", "b"):
+        kept = result.provenance.spec.get(side, {}).get("graphs", {}).values()
+        labels += [label for values in kept if isinstance(values, list) for label in values]
+    return Offers(
+        tables=views.list_tables(store, job),
+        figures=views.list_figures(store, job),
+        dataset=getattr(result, "dataset", None),
+        labels=list(dict.fromkeys(labels)),
+    )

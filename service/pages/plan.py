@@ -4,15 +4,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from blockmotif.schema.errors import InputError
 from blockmotif.schema.jobs import JobSpec
 from blockmotif.schema.model import PreviewBlock, PreviewRequest
 from blockmotif.schema.references import check_references
 from blockmotif.schema.selection import Selection
+from blockmotif.schema.validation import validated
 from blockmotif.service.pages.study import Json
-from blockmotif.service.problems import explain_errors
 from blockmotif.service.views import open_read
 from blockmotif.store import entries
 from blockmotif.store.handle import Store
@@ -54,10 +53,7 @@ class Plan:
 
 def make_plan(store: Store, owner: str, fields: Json) -> Plan:
     """Raises what a submission would be refused with."""
-    try:
-        spec = _specs().validate_python(fields)
-    except ValidationError as invalid:
-        raise InputError(explain_errors(invalid.errors(), fields)) from None
+    spec = validated(_specs().validate_python, fields)
     found = {s.dataset: entries.get(store, owner, "dataset", s.dataset) for s, _ in spec.inputs()}
     check_references(spec, {key: describe(store, entry) for key, entry in found.items()})
     datasets = {key: open_read(store, entry) for key, entry in found.items()}

@@ -24,9 +24,18 @@ def symmetry(study: Study) -> Json:
     model = _mirror_model(study)
     study.form.fold()
     model["between"] = study.form.menu("across", "Connections across the sides", _ACROSS)
+    hint = "Finding no difference does not show that there is none. This tests for that."
+    percent = study.form.number("within", "Count as alike within, in % of their mean", hint=hint)
+    measure = study.measure()
     study.narrow(model["levels"])
-    name = "{} by {}".format(*model["levels"])
-    return {"kind": "motif_test", "data": study.selection, "model": model, "name": name}
+    return {
+        "kind": "motif_test",
+        "data": study.selection,
+        "model": model,
+        "tolerance": percent and percent / 100,
+        "measure": measure,
+        "name": "{} by {}".format(*model["levels"]),
+    }
 
 
 def _mirror_model(study: Study) -> Json:
@@ -71,8 +80,9 @@ def comparison(study: Study) -> Json:
     covariates = study.covariates([name]) if what == "graphs" else []
     study.form.fold()
     spec = {"kind": "two_sample", "blocks": blocks, "covariates": covariates}
-    if len(study.description.graphs) > 2:
-        spec["measure"] = study.measure()
+    spec["measure"] = study.measure()
+    if what == "graphs" and study.traits:
+        spec["cluster"] = study.cluster()
     if study.form.ticks("scale", "Overall density", {"fit": "Allow for a difference in it"}):
         spec["scale"] = "fit"
     study.narrow(blocks)
@@ -114,7 +124,7 @@ def association(study: Study) -> Json:
     study.split_names()
     blocks = study.blocks()
     study.form.fold()
-    measure = study.measure()
+    measure, cluster = study.measure(), study.cluster()
     study.narrow(blocks)
     return {
         "kind": "association",
@@ -123,6 +133,7 @@ def association(study: Study) -> Json:
         "predictor": predictor,
         "covariates": covariates,
         "measure": measure,
+        "cluster": cluster,
         "name": f"changes with {predictor}",
     }
 

@@ -44,20 +44,19 @@ def _take_flags(spec: Json) -> Iterator[list[str]]:
         yield ["--dataset", datasets.pop()]
         for selection in selections:
             del selection["dataset"]
-    if spec["kind"] == "two_sample" and _are_plain(spec.get("blocks")):
-        del spec["kind"]
-        yield ["--blocks", ",".join(spec.pop("blocks"))]
-    elif spec["kind"] == "motif_test":
-        del spec["kind"]
-        for name in ("levels", "repeat"):
-            if _are_plain(spec["model"].get(name)):
-                yield [f"--{name}", ",".join(spec["model"].pop(name))]
-        if "between" in spec["model"]:
-            yield ["--between", spec["model"].pop("between")]
+    if spec["kind"] == "motif_test":
+        yield from _as_flags(spec["model"], "levels", "repeat", "between")
+    yield from _as_flags(spec, "covariates", "cluster", "measure")
+    if spec["kind"] in ("two_sample", "association"):
+        yield from _as_flags(spec, "blocks", "predictor")
 
 
-def _are_plain(names: object) -> bool:
-    return isinstance(names, list) and not any("," in name for name in names)
+def _as_flags(fields: Json, *names: str) -> Iterator[list[str]]:
+    for name in names:
+        values = [value] if isinstance(value := fields.get(name), str) else value
+        if values and not any("," in each for each in values):
+            del fields[name]
+            yield [f"--{name}", ",".join(values)]
 
 
 def _text(value: object) -> str:

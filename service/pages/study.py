@@ -82,6 +82,10 @@ class Study:
     def covariates(self, taken: Collection[str]) -> list[str]:
         return self.form.ticks("adjust", "Adjust for", as_written(without(self.traits, taken)))
 
+    def cluster(self) -> str:
+        options = {"": "None: they are independent"} | as_written(self.traits)
+        return self.form.menu("cluster", "Subjects are related through", options)
+
     def measure(self) -> str:
         return self.form.menu("measure", "What to measure", _MEASURES)
 

@@ -86,8 +86,10 @@ async def show_job(id: str, request: Request, caller: TheCaller) -> Response:
     if entry.status != "succeeded":
         return page(request, "unfinished", work=job, title=title)
     offers = await caller.render(find_offers, OwnedJob(entry.owner, entry.id))
-    code = _snippets(request, entry.spec)
-    return page(request, "job", job=job, title=title, offers=offers, **code)
+    code, query = _snippets(request, entry.spec), request.query_params
+    pairs = zip(query.getlist("old"), map(str.strip, query.getlist("new")), strict=False)
+    renamed = {old: new for old, new in pairs if new and old in offers.labels}
+    return page(request, "job", job=job, title=title, offers=offers, renamed=renamed, **code)
 
 
 async def _plan(request: Request, caller: Caller, study: Study, asked: str) -> dict[str, Any]:

@@ -2,6 +2,12 @@
 
 export const $ = (selector, root = document) => root.querySelector(selector);
 
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
 export class Problem extends Error {
   constructor(body) {
     super(body.detail);

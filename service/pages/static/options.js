@@ -1,15 +1,9 @@
 // How to read the files: what the form says, and the answers to refusals.
 
-import { $ } from "./api.js";
+import { $, make } from "./api.js";
 
 const WORDS = JSON.parse($("#settled").dataset.words);
 const LISTS = ["node_columns"];
-
-const make = (tag, properties, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-};
 
 function valueOf({ name, type, value }) {
   if (type !== "text") return JSON.parse(value);
@@ -21,12 +15,17 @@ export function chosenOptions(form) {
   const options = {};
   for (const control of form.querySelectorAll("[name]")) {
     if (!control.value.trim() || (control.type === "checkbox" && !control.checked)) continue;
-    const keys = control.name.split(".");
-    const last = keys.pop();
-    keys.reduce((outer, key) => (outer[key] ??= {}), options)[last] = valueOf(control);
+    const [name, inner] = control.name.split(/\.(.*)/);
+    const value = inner ? { [inner]: valueOf(control) } : valueOf(control);
+    options[name] = value.constructor === Object ? { ...options[name], ...value } : value;
   }
   return options;
 }
+
+const inWords = (choice) =>
+  choice.constructor === Object
+    ? Object.entries(choice).map(([name, value]) => `${name} ${value}`).join(", ")
+    : [choice].flat().join(", ");
 
 // An answer stays in view, where it can be changed or taken back.
 function settle(name, ...parts) {
@@ -34,7 +33,7 @@ function settle(name, ...parts) {
   $("#settled").append(make("label", {}, ...parts));
 }
 
-// A button for each value. It submits the form, so the files go again with that answer.
+// A button for each value. It sends the files again with that answer.
 export function offerChoices(choices) {
   return Object.entries(choices).flatMap(([name, values]) => {
     const { label = name, values: wording = {} } = WORDS[name] ?? {};
@@ -45,9 +44,13 @@ export function offerChoices(choices) {
     }
     const buttons = values.map((choice) => {
       const value = JSON.stringify(choice);
-      const words = wording[value] ?? (typeof choice === "object" ? value : `${choice}`);
+      const words = wording[value] ?? inWords(choice);
       const tick = make("input", { type: "checkbox", checked: true, name, value });
-      return make("button", { onclick: () => settle(name, tick, ` ${label}: ${words}`) }, words);
+      const onclick = () => {
+        settle(name, tick, ` ${label}: ${words}`);
+        tick.form.requestSubmit();
+      };
+      return make("button", { type: "button", onclick }, words);
     });
     return make("fieldset", { className: "buttons" }, make("legend", {}, label), ...buttons);
   });

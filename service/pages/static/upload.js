@@ -1,6 +1,6 @@
 // From chosen files, or the example, to a dataset. A refusal offers what would settle it.
 
-import { $, Problem, follow, handler, request, showProgress } from "./api.js";
+import { $, Problem, follow, handler, make, request, showProgress } from "./api.js";
 import * as files from "./files.js";
 import { chosenOptions, offerChoices } from "./options.js";
 
@@ -35,7 +35,8 @@ async function upload() {
 
 function refuse(problem) {
   const box = $("#refusal");
-  $("p", box).textContent = problem.message;
+  const pieces = problem.message.split("`"); // which marks the names of options
+  $("p", box).replaceChildren(...pieces.map((text, n) => (n % 2 ? make("code", {}, text) : text)));
   $("#choices").replaceChildren(...offerChoices(problem.body?.choices ?? {}));
   box.hidden = false;
   box.focus();

@@ -74,6 +74,18 @@ def test_a_symmetry_test(visitor):
     assert "frontal" in download.value.path().read_text()
 
 
+def test_labels_can_be_renamed(local):
+    job = succeeded(local.api.submit(tiny_spec(local.api.tiny)))
+    local.page.goto(f"/jobs/{job['id']}")
+    local.unfold("Rename labels")
+    local.select(local.page.get_by_label("Label 1"), "b")
+    local.type("New name 1", "Q&A #2")
+    local.button("Rename")
+    expect(local.page.frame_locator("#report").locator("main")).to_contain_text("Q&A #2")
+    figure = local.page.locator("[aria-label='rejections.svg']").get_attribute("href")
+    assert "Q&amp;A #2" in local.api.get(figure).text
+
+
 def test_a_comparison(visitor):
     visitor.ask("Do these groups differ?")
     visitor.answer(SPLIT, "0")
@@ -129,6 +141,8 @@ def test_a_refusal_offers_what_settles_it(local, tmp_path):
     path.write_text("source,target,area,length\na,b,1,7\nb,c,2,8\nc,d,3,9\n")
     local.add([path])
     local.button("Read the files")
+    expect(local.page.locator("#refusal")).to_be_focused()
+    local.page.get_by_label("Name this dataset").press("Enter")  # must not pick for the user
     expect(local.page.locator("#refusal")).to_be_focused()
     local.button("length")
     expect(local.page.locator("#read")).to_contain_text("length")
