@@ -71,7 +71,7 @@ def comparison(study: Study) -> Json:
     ways = _ways_to_divide(study)
     what, _, name = study.form.menu("by", "Compare by", ways, resets=True).partition(":")
     if what == "dataset":
-        a, b = "this", study.others[name]
+        a, b = study.name, study.others[name]
     else:
         offered = study.node_labels if what == "nodes" else study.graph_labels
         a, b = _two_values(study, offered.get(name) or study.graph_names, "Group")
@@ -82,7 +82,7 @@ def comparison(study: Study) -> Json:
     spec = {"kind": "two_sample", "blocks": blocks, "covariates": covariates}
     spec["measure"] = study.measure()
     if what == "graphs" and study.traits:
-        spec["cluster"] = study.cluster()
+        spec |= {"cluster": study.cluster(), "correction": study.correction()}
     if study.form.ticks("scale", "Overall density", {"fit": "Allow for a difference in it"}):
         spec["scale"] = "fit"
     study.narrow(blocks)
@@ -92,8 +92,7 @@ def comparison(study: Study) -> Json:
         second.pop("graphs", None)
     else:
         first[what][name], second[what][name] = [a], [b]
-    title = f"against {b}" if what == "dataset" else f"{a} against {b}"
-    return spec | {"a": first, "b": second, "name": title}
+    return spec | {"a": first, "b": second, "name": f"{a} against {b}"}
 
 
 def _ways_to_divide(study: Study) -> dict[str, str]:
@@ -124,7 +123,7 @@ def association(study: Study) -> Json:
     study.split_names()
     blocks = study.blocks()
     study.form.fold()
-    measure, cluster = study.measure(), study.cluster()
+    measure, cluster, correction = study.measure(), study.cluster(), study.correction()
     study.narrow(blocks)
     return {
         "kind": "association",
@@ -134,7 +133,8 @@ def association(study: Study) -> Json:
         "covariates": covariates,
         "measure": measure,
         "cluster": cluster,
-        "name": f"changes with {predictor}",
+        "correction": correction,
+        "name": f"{predictor} in {study.name}",
     }
 
 
@@ -147,7 +147,12 @@ def discovery(study: Study) -> Json:
     within = [known] if known else []
     study.form.fold()
     study.narrow(within)
-    return {"kind": "discovery", "data": study.selection, "within": within, "name": "structure"}
+    return {
+        "kind": "discovery",
+        "data": study.selection,
+        "within": within,
+        "name": f"structure of {study.name}",
+    }
 
 
 def sample_size(study: Study) -> Json:

@@ -46,7 +46,7 @@ def _take_flags(spec: Json) -> Iterator[list[str]]:
             del selection["dataset"]
     if spec["kind"] == "motif_test":
         yield from _as_flags(spec["model"], "levels", "repeat", "between")
-    yield from _as_flags(spec, "covariates", "cluster", "measure")
+    yield from _as_flags(spec, "covariates", "cluster", "measure", "correction")
     if spec["kind"] in ("two_sample", "association"):
         yield from _as_flags(spec, "blocks", "predictor")
 

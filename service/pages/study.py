@@ -25,6 +25,7 @@ class Study:
     """A dataset as a question's form sees it. Choices of what to keep gather in `selection`."""
 
     id: str
+    name: str
     description: DatasetDescription
     others: dict[str, str]
     """The owner's other datasets, by id."""
@@ -85,6 +86,10 @@ class Study:
     def cluster(self) -> str:
         options = {"": "None: they are independent"} | as_written(self.traits)
         return self.form.menu("cluster", "Subjects are related through", options)
+
+    def correction(self) -> str:
+        options = {"": "Single connections", "tfnbs": "Connected subnetworks"}
+        return self.form.menu("find", "Look for", options)
 
     def measure(self) -> str:
         return self.form.menu("measure", "What to measure", _MEASURES)

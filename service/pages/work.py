@@ -64,7 +64,13 @@ async def show_dataset(id: str, request: Request, caller: TheCaller) -> Response
         return page(request, "unfinished", work=show(entry), title="Dataset")
     description = await run_in_threadpool(describe, caller.store, entry)
     others = await run_in_threadpool(_other_datasets, caller, id)
-    study = Study(id, description, others, Form(request.query_params))
+    study = Study(
+        id,
+        entry.spec.get("name") or "this dataset",
+        description,
+        others,
+        Form(request.query_params),
+    )
     asked = request.query_params.get("question")
     answer = await _plan(request, caller, study, asked) if asked in QUESTIONS else {}
     return page(
@@ -96,7 +102,9 @@ async def _plan(request: Request, caller: Caller, study: Study, asked: str) -> d
     try:
         spec = {name: value for name, value in QUESTIONS[asked].ask(study).items() if value}
         hint = "To find it again under “Your work”."
-        spec["name"] = study.form.text("name", "Name this analysis", hint=hint) or spec["name"]
+        spec["name"] = (
+            study.form.text("name", "Name this analysis", hint=hint) or spec["name"][:200]
+        )
         plan = await caller.render(make_plan, caller.owner, spec)
     except InputError as refusal:
         return {"refusal": str(refusal)}
@@ -111,4 +119,5 @@ def _snippets(request: Request, spec: dict[str, Any]) -> dict[str, str]:
 def _other_datasets(caller: Caller, own_id: str) -> dict[str, str]:
     query = ListQuery(status="succeeded", page_size=_LISTED)
     found = list_page(caller.store, caller.owner, "dataset", query)["items"]
+    found.sort(key=lambda each: not each.files)  # uploads before what jobs made
     return {each.id: each.name or each.id[:8] for each in found if each.id != own_id}

@@ -68,6 +68,12 @@ def test_a_symmetry_test(visitor):
     frame = page.locator("#report").bounding_box()
     assert frame["height"] >= report.locator("html").evaluate("(html) => html.scrollHeight") > 1000
 
+    visitor.press(report.get_by_role("link", name="Methods"))
+    expect(report.locator("#methods")).to_be_in_viewport()
+    with page.expect_download() as download:
+        report.locator("a[download]").first.click()
+    assert download.value.path().stat().st_size > 1000
+
     visitor.unfold("Download tables and figures")
     with page.expect_download() as download:
         visitor.press(page.get_by_role("link", name="groups.csv"))
