@@ -129,7 +129,7 @@ def association(study: Study) -> Json:
         "kind": "association",
         "data": study.selection,
         "blocks": blocks,
-        "predictor": predictor,
+        "predictor": [predictor],
         "covariates": covariates,
         "measure": measure,
         "cluster": cluster,

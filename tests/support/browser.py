@@ -1,5 +1,6 @@
 """Debian's Chromium, and a person who works it with a pointer or with the keyboard alone."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -42,7 +43,8 @@ class Visitor:
         self.trouble.append(trouble)
 
     def _hear(self, message):
-        if message.type == "error" and "status of 4" not in message.text:
+        # Refusals are logged as errors, as are Playwright's own timers in a report's sandbox.
+        if message.type == "error" and not re.search("status of 4|is sandboxed", message.text):
             self._note(message.text)
 
     def press(self, control):
