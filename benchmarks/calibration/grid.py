@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,8 @@ def with_weights(counts: Counts, rng: np.random.Generator) -> Counts:
 
 
 def groups_of(cells: int, groups: int) -> Model:
-    return Model(_NO_BLOCKS, np.repeat(np.arange(groups), cells), np.ones(groups, bool), [])
+    blocks = Blocks(((),) * (isqrt(cells * groups) + 1), directed=True)  # at least so many cells
+    return Model(blocks, np.repeat(np.arange(groups), cells), np.ones(groups, bool), [])
 
 
 def visible_effect(variance: float, cells: int, tests_df: int) -> float:

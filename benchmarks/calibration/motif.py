@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
-from blockmotif.core.analyses.motif_test.decisions import run_methods
-from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.motif_test.batches import Sample
+from blockmotif.core.analyses.motif_test.methods import Methods, run_methods
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
 from blockmotif.core.arrays import Floats
 from blockmotif.core.graphs.blocks import Counts
@@ -79,8 +79,8 @@ class Local(Tie):
         self, methods: Sequence[str], replicates: int, planted: bool, rng: np.random.Generator
     ) -> dict[str, Floats]:
         counts = self.counts(replicates, self.effect(planted), rng)
-        tests = local_tests(counts, grid.groups_of(self.cells, replicates), methods)
-        return {method: test.log_p for method, test in tests.items()}
+        found = Methods(Sample.of(counts, grid.groups_of(self.cells, replicates)))
+        return {method: found[method].tests.log_p for method in methods}
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,7 @@ class NearTie(Tie):
             equivalent = self._tails(0, replicates, rng)[1]
         return {"near-tie, differs": differs, "near-tie, equivalent": equivalent}
 
-    def _tails(self, spread: float, groups: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _tails(self, spread: float, groups: int, rng: np.random.Generator) -> Floats:
         (pairs, expected), shape = self.size, (self.subjects, groups, self.cells)
         sizes, mean = grid.draw_pairs(pairs, self.balance, shape, rng), expected / pairs
         pattern = 1.0 - np.arange(self.cells) % 2
@@ -176,7 +176,7 @@ class NearTie(Tie):
             grid.draw_counts(sizes, probabilities, rng),
             grid.groups_of(self.cells, groups),
         )
-        return near_ties(counts, model, **{self.bound: bounds[self.bound]})
+        return near_ties(Methods(Sample.of(counts, model)), **{self.bound: bounds[self.bound]})
 
 
 def settings(full: bool) -> Iterator[Setting]:

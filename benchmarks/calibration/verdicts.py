@@ -8,16 +8,20 @@ import numpy as np
 
 from benchmarks.calibration import grid
 from benchmarks.calibration.judge import Setting
-from blockmotif.core.analyses.motif_test.decisions import run_methods
+from blockmotif.core.analyses.cohorts.cells import assess_cells
+from blockmotif.core.analyses.cohorts.family import Options, Tested
+from blockmotif.core.analyses.motif_test.methods import run_methods
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth
 from blockmotif.core.analyses.simulation.population import Population, Truth, population_of
-from blockmotif.core.analyses.two_sample.analysis import compare, decide
-from blockmotif.core.analyses.two_sample.comparison import Options
+from blockmotif.core.analyses.single_graphs import compare_counts
+from blockmotif.core.analyses.two_sample.cohorts import cells_of
 from blockmotif.core.arrays import Floats
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.models.likelihood import likelihood_ratio
+from blockmotif.core.stats import decide
 from blockmotif.schema.simulation import Simulation
+from blockmotif.schema.two_sample import TwoSample
 
 
 @dataclass(frozen=True)
@@ -110,15 +114,21 @@ class Sides(Brain):
             return stated.draw_counts(Truth(*[probabilities] * 3), self.subjects, rng)
 
         def verdict(test: str, *fit: str) -> float:
-            options = Options(
-                test=test,
-                scale="fit" if fit else "none",
-                correction="max_statistic" if test == "permutation" else "holm",
-                permutations=999,
-                seed=int(rng.integers(2**32)),
-            )
+            scale, permutes = "fit" if fit else "none", test == "permutation"
+            correction = "max_statistic" if permutes else "holm"
             a, b = cohort(truth.planted * (1.3 if fit else 1)), cohort(truth.original)
-            return decide(compare(a, b, options), options).log_p
+            if test == "fisher":
+                family = Tested(compare_counts(a, b, scale=scale).tests)
+            else:
+                sides = {side: {"dataset": side} for side in "ab"}
+                fields = {"blocks": "-", "scale": scale, "permutations": 999}
+                spec = TwoSample.model_validate(
+                    {**sides, **fields, "seed": int(rng.integers(2**32))}
+                )
+                options = Options.of(spec, correction, None, by_permutation=permutes)
+                family = assess_cells(cells_of(spec, a, b, "density", paired=False), options).family
+            decision = decide(family.tests, correction=correction, resampled=family.resampled)
+            return float(decision.log_p_overall)
 
         return [verdict(*method.split(", ")[1:]) for method in methods]
 

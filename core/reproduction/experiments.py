@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.local import local_tests
+from blockmotif.core.analyses.motif_test.batches import Sample
+from blockmotif.core.analyses.motif_test.methods import Methods
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
 from blockmotif.core.analyses.simulation.population import Truth
 from blockmotif.core.arrays import Bools, Floats
@@ -64,8 +65,8 @@ def local_test(case: Case, draws: int, seed: int) -> Numbers:
     def log_p() -> Iterator[list[Floats]]:
         for truth in truths:
             counts = population.draw_counts(truth, GRAPHS, rng)
-            tests = local_tests(counts, population.model, METHODS).values()
-            each_graph = (test.graphs or test for test in tests)
+            found = Methods(Sample.of(counts, population.model))
+            each_graph = [found.wilks_individual.graphs, *(found[x].tests for x in METHODS[1:])]
             yield [
                 np.stack([t.log_p_asymptotic, t.log_p]).reshape(2, -1, untied.shape[1])
                 for t in each_graph

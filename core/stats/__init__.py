@@ -11,6 +11,11 @@ from blockmotif.core.stats.equivalence.spread import (
     equivalence_test,
     spread_interval,
 )
+from blockmotif.core.stats.equivalence.units import (
+    spread_of_edges,
+    spread_of_nodes,
+    spread_of_subjects,
+)
 from blockmotif.core.stats.estimates import Regression
 from blockmotif.core.stats.exact import log_exact_p
 from blockmotif.core.stats.families import adjust, combine, is_rejected, p_and_log10
@@ -41,7 +46,6 @@ from blockmotif.core.stats.two_by_two import (
     score_test,
     score_variance,
 )
-from blockmotif.core.stats.welch import capped_welch_df
 
 __all__ = [
     "VERDICTS",
@@ -58,7 +62,6 @@ __all__ = [
     "adjust",
     "anova_test",
     "between_copies",
-    "capped_welch_df",
     "chi2_test",
     "combine",
     "consistent_interval",
@@ -88,6 +91,9 @@ __all__ = [
     "score_variance",
     "shuffle_nodes",
     "spread_interval",
+    "spread_of_edges",
+    "spread_of_nodes",
+    "spread_of_subjects",
     "wilks_test",
     "wilson_interval",
 ]

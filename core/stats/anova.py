@@ -18,7 +18,7 @@ def anova_test(values: Floats) -> LocalTests:
     means, level = ratio(sums, sizes), ratio(sums.sum(axis=0), count)
     between = (sizes * (means - level) ** 2).sum(axis=0)
     between *= between > 1e-24 * count * level**2  # equal means may round apart
-    within = np.nansum((values - means) ** 2, axis=0)
+    within = np.nansum((values - means) ** 2, axis=(0, 1))
     df, df_error = np.maximum([cells - 1, count - cells], 1)
     f = np.where(within < 1e-22 * between, np.inf, ratio(between * df_error, within * df))
     log_p = log_f_sf(f, df, df_error)

@@ -43,7 +43,7 @@ def rotation_test(vectors: Floats, subjects: Floats, model: LinearModel) -> Loca
     noise = total - signal
     constant = noise < 1e-12 * signal
     f = np.where(constant, np.inf, ratio(signal * (count - 1), noise))
-    seen = ratio(noise**2, (_inner_products(residuals) ** 2).sum(axis=(1, 2)))
+    seen = ratio(noise**2, (inner_products(residuals) ** 2).sum(axis=(1, 2)))
     directions = (count * seen - 2) / np.maximum(count - 1 - seen, 1e-9)
     directions = np.where(count > 2, np.clip(directions, 1, df), 1)
     asymptotic = np.where(constant, np.nan, log_f_sf(f, directions, directions * (count - 1)))
@@ -70,7 +70,7 @@ def flip_statistic(vectors: Floats, model: LinearModel) -> Statistic:
     spread = np.float32(1)
     if dimensions > 1:
         own = ((vectors**2).sum(axis=1) ** 2).sum(axis=0)
-        directions = ratio(1 - own, (_inner_products(vectors) ** 2).sum(axis=(1, 2)) - own)
+        directions = ratio(1 - own, (inner_products(vectors) ** 2).sum(axis=(1, 2)) - own)
         spread = np.sqrt(2 / 9 / np.clip(directions, 1, dimensions)).astype(np.float32)
     flat, df = vectors.reshape(len(vectors), -1).astype(np.float32), model.df
 
@@ -93,7 +93,7 @@ def _adjusted(vectors: Floats, model: LinearModel) -> Floats:
 
 
 def _log_rotation_p(vectors: Floats, observed: Floats, subjects: Floats) -> Floats:
-    matrices = _inner_products(vectors)
+    matrices = inner_products(vectors)
     if len(vectors) < vectors.shape[1]:
         _even_out(matrices, subjects)
     eigenvalues = np.linalg.eigvalsh(matrices).T
@@ -109,7 +109,7 @@ def _log_rotation_p(vectors: Floats, observed: Floats, subjects: Floats) -> Floa
     return log_p
 
 
-def _inner_products(vectors: Floats) -> Floats:
+def inner_products(vectors: Floats) -> Floats:
     """A matrix for each group: between its subjects or between its cells, whichever are fewer."""
     rows = vectors.transpose((2, 0, 1) if len(vectors) < vectors.shape[1] else (2, 1, 0))
     rows = np.ascontiguousarray(rows)

@@ -13,7 +13,7 @@ from blockmotif.core.analyses.cohorts.study import Study
 from blockmotif.core.arrays import Array, Floats, Ints, ratio
 from blockmotif.core.graphs.measures import log_of_means
 from blockmotif.core.models.ties import Model
-from blockmotif.core.stats import Design, LocalTests, Reference, log_chi2_sf
+from blockmotif.core.stats import Design, LocalTests, Reference, Regression, log_chi2_sf
 from blockmotif.core.stats.contingency.pooling import pool
 from blockmotif.core.stats.contingency.tables import Tables
 from blockmotif.core.stats.contingency.wilks import table_tail
@@ -90,18 +90,26 @@ class Groups:
         return means.reshape(-1, *values.shape[1:]), (informative > 0).sum(axis=0) * 1.0
 
 
-def assess_groups(groups: Groups, options: Options) -> Tested:
+@dataclass(frozen=True, kw_only=True)
+class GroupTests(Tested):
+    regression: Regression
+    """For groups of two cells: the first against the second."""
+
+
+def assess_groups(groups: Groups, options: Options) -> GroupTests:
     """A group of two cells is a paired comparison, and gets the very same test."""
-    tests = LocalTests.untested(groups.model.group_count)
-    least = np.full(groups.model.group_count, np.nan)
+    found = Regression.untested(groups.model.group_count)
+    tests, least = found.tests, np.full(groups.model.group_count, np.nan)
     for some, members in groups.batches():
-        test = _two_cells if len(members) == 2 else _several_cells
-        tests[some], least[some] = test(groups, members, options)
+        if len(members) == 2:
+            found[some], least[some] = _two_cells(groups, members, options)
+        else:
+            tests[some], least[some] = _several_cells(groups, members)
     tested = np.flatnonzero(tests.tested)
     if not (options.permutes and len(tested)):
-        return Tested(tests)
+        return GroupTests(tests, regression=found)
     options.require_memory(8 * len(groups.study.side) * groups.model.blocks.cell_count)
-    return with_permutations(
+    family = with_permutations(
         tests,
         least,
         lambda some: _statistic(groups, tested[some]),
@@ -109,9 +117,10 @@ def assess_groups(groups: Groups, options: Options) -> Tested:
         _ends(groups.model, tested),
         options,
     )
+    return GroupTests(**vars(family), regression=found)
 
 
-def _two_cells(groups: Groups, members: Ints, options: Options) -> tuple[LocalTests, Floats]:
+def _two_cells(groups: Groups, members: Ints, options: Options) -> tuple[Regression, Floats]:
     sides = [Readings.of(groups.study.sides, cells, groups.measure) for cells in members]
     edges, pairs, means = (
         stack([getattr(x, of) for x in sides]) for of in ("edges", "pairs", "means")
@@ -123,10 +132,11 @@ def _two_cells(groups: Groups, members: Ints, options: Options) -> tuple[LocalTe
     tests[(found.estimate == 0) & ~tests.tested] = LocalTests.of(
         0, 0, Reference.T, log_p_asymptotic=0
     )
-    return tests.only(_can_differ(groups.measure, edges.sum(axis=0), pairs.sum(axis=0))), least
+    can_differ = _can_differ(groups.measure, edges.sum(axis=0), pairs.sum(axis=0))
+    return replace(found, tests=tests.only(can_differ)), least
 
 
-def _several_cells(groups: Groups, members: Ints, options: Options) -> tuple[LocalTests, Floats]:
+def _several_cells(groups: Groups, members: Ints) -> tuple[LocalTests, Floats]:
     read, values = groups.read(members)
     edges, pairs, means = (_by_cell(each, members) for each in (read.edges, read.pairs, read.means))
     tests = rotation_test(*groups.vectors(values, pairs), groups.mean_model)
@@ -192,11 +202,7 @@ def _statistic(groups: Groups, wanted: Ints) -> Statistic:
 def _ends(model: Model, tested: Ints) -> Ends:
     """Groups are joined through the places that they share, a block and its copies being one.
     A group whose cells do not all run between the same two places stands alone."""
-    place = np.arange(len(model.blocks))
-    for motif in model.motifs:
-        for each in range(len(motif.places)):
-            copies = place[motif.blocks[motif.place == each]]
-            place[np.isin(place, copies)] = copies.min()
+    place = model.kinds
     cells, starts = model.cells_by_group()
     ends = np.sort([place[end[cells]] for end in model.blocks.ends], axis=0)
     alike = (

@@ -1,4 +1,4 @@
-"""Groups with the same number of cells, a few at a time, as the tests take them."""
+"""A sample's groups, a few of one size at a time, as the tests take them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,67 +6,66 @@ from functools import cached_property
 
 import numpy as np
 
-from blockmotif.core.arrays import Array, Bools, Floats, Ints, ratio
+from blockmotif.core import stats
+from blockmotif.core.analyses.cohorts.groups import Groups
+from blockmotif.core.analyses.cohorts.study import study_of
+from blockmotif.core.analyses.motif_test.nodes import Nodes
+from blockmotif.core.arrays import Bools, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
-from blockmotif.core.graphs.measures import measure_of
 from blockmotif.core.models.ties import Model
+from blockmotif.core.stats import Spread
 from blockmotif.core.stats.contingency.pooling import pool
 from blockmotif.core.stats.contingency.tables import Tables, take_cells
 from blockmotif.schema.analysis import Measure
+from blockmotif.schema.cohort import CohortSpec
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Sample:
     """Counts under a model. Going through it yields every group of two cells or more."""
 
     counts: Counts
-    model: Model
-    measure: Measure = "density"
-    dispersion: Floats | None = None
-    """For each group: how many times the binomial's noise its nodes show."""
+    """A row for each graph."""
+    groups: Groups
+    """The same by subject, with the measure, covariates and clusters."""
+    nodes: Nodes | None = None
+    """Where the unit is the node."""
+
+    @classmethod
+    def of(
+        cls,
+        counts: Counts,
+        model: Model,
+        measure: Measure = "density",
+        spec: CohortSpec | None = None,
+    ) -> "Sample":
+        return cls(counts, Groups(study_of(spec or CohortSpec(), [counts]), measure, model))
 
     @cached_property
     def subject(self) -> Ints:
         """A number for each graph's subject."""
         return np.unique(self.counts.subjects, return_inverse=True)[1]
 
-    @cached_property
-    def by_subject(self) -> Counts:
-        return self.counts.by_subject()
-
-    @cached_property
-    def weighted_values(self) -> Floats:
-        return measure_of(self.by_subject, self.measure)
-
     def __iter__(self) -> Iterator["Batch"]:
-        return (Batch(self, *each) for each in self.model.batches(len(self.subject)))
+        return (Batch(self, *each) for each in self.groups.model.batches(len(self.subject)))
 
 
 @dataclass(frozen=True)
 class Batch:
     """Arrays have shape (graphs or subjects, cells, groups), or lack one of these axes."""
 
-    cohort: Cohort
+    sample: Sample
     groups: Ints
     cells: Ints
 
     @property
-    def weighted(self) -> bool:
-        return self.cohort.measure != "density"
-
-    def take(self, rows: Array) -> Floats:
-        return take_cells(rows, self.cells)
+    def measure(self) -> Measure:
+        return self.sample.groups.measure
 
     @cached_property
     def scans(self) -> Tables:
-        return Tables(self.take(self.cohort.counts.edges), self.take(self.cohort.counts.pairs))
-
-    @cached_property
-    def subjects(self) -> Tables:
-        counts = self.cohort.by_subject
-        if counts is self.cohort.counts:
-            return self.scans
-        return Tables(self.take(counts.edges), self.take(counts.pairs))
+        counts = self.sample.counts
+        return Tables(take_cells(counts.edges, self.cells), take_cells(counts.pairs, self.cells))
 
     @cached_property
     def summed(self) -> Tables:
@@ -74,62 +73,34 @@ class Batch:
 
     @cached_property
     def pooled(self) -> Tables:
-        pooled, dispersion = pool(self.scans, self.cohort.subject), self.cohort.dispersion
-        return pooled if dispersion is None else pooled.deflated(dispersion[self.groups])
-
-    @cached_property
-    def matched(self) -> Tables:
-        return pool(self.scans, self.cohort.subject, match_variance=True)
-
-    @cached_property
-    def testable(self) -> Bools:
-        """Weights can differ between cells that have every edge."""
-        return self.summed.total_edges > 0 if self.weighted else self.summed.testable
-
-    @cached_property
-    def present(self) -> Bools:
-        return self.subjects.pairs > 0
+        return pool(self.scans, self.sample.subject)
 
     @cached_property
     def unequal(self) -> Bools:
-        """Whether any subject's cells differ in size."""
-        pairs = self.subjects.pairs
+        """Whether any graph's cells differ in size."""
+        pairs = self.scans.pairs
         return np.asarray((pairs != pairs[:, :1]).any(axis=(0, 1)))
 
     @cached_property
     def values(self) -> Floats:
-        """Each subject's measure, and 0 in a cell that the subject lacks."""
-        if self.weighted:
-            return np.nan_to_num(self.take(self.cohort.weighted_values))
-        return ratio(self.subjects.edges, self.subjects.pairs)
-
-    @property
-    def weights(self) -> Floats:
-        """Each subject's total weight in each cell."""
-        totals = self.cohort.by_subject.weights
-        assert totals is not None
-        return self.take(totals)
+        """The measure in each subject, or its mean over each cluster; NaN in a missing cell."""
+        values, averaging = self.sample.groups.read(self.cells)[1], self.sample.groups.averaging
+        if averaging.shape[0] == len(values):
+            return values
+        flat = values.reshape(len(values), -1)
+        with np.errstate(invalid="ignore"):
+            means = (averaging @ np.nan_to_num(flat)) / (averaging @ ~np.isnan(flat))
+        return np.asarray(means.reshape(-1, *self.cells.shape))
 
     @cached_property
-    def informative(self) -> Bools:
-        """The subjects that have two cells to compare."""
-        return self.subjects.df > 0
-
-    @cached_property
-    def shares(self) -> Floats:
-        """Each cell's share of its group's pairs."""
-        return ratio(self.summed.pairs, self.summed.total_pairs)
-
-    @cached_property
-    def levels(self) -> Floats:
-        """Each subject's mean over the cells, weighted by their shares."""
-        total = np.einsum("scg,cg->sg", self.values, self.shares)
-        return ratio(total, np.einsum("scg,cg->sg", self.present, self.shares))
-
-    @cached_property
-    def contrasts(self) -> Floats:
-        """Each cell less its subject's level, scaled so that squares sum to a weighted variance."""
-        contrasts = self.values - self.levels[:, None]
-        contrasts *= self.present & (np.abs(contrasts) > 1e-12 * np.abs(self.levels[:, None]))
-        contrasts *= np.sqrt(self.shares)
-        return contrasts
+    def spreads(self) -> list[Spread]:
+        """One for each kind of noise that a claim has to hold against; the largest unit first."""
+        nodes, logs = self.sample.nodes, self.measure == "log_mean_weight"
+        shares = ratio(self.summed.pairs, self.summed.total_pairs)
+        found = [nodes.spread(self.groups, self.cells, logs=logs)] if nodes else []
+        if self.sample.subject.any():
+            amounts = not logs and not np.nanmin(self.values, initial=0) < 0 < np.nanmax(
+                self.values, initial=0
+            )
+            found.append(stats.spread_of_subjects(self.values, shares, amounts=amounts))
+        return [*found, stats.spread_of_edges(self.pooled)] if self.measure == "density" else found

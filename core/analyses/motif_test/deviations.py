@@ -8,45 +8,60 @@ from collections.abc import Callable
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
-from blockmotif.core.analyses.motif_test.spread import spread_of_edges, spread_of_subjects
+from blockmotif.core.analyses.motif_test.batches import Batch, Sample
 from blockmotif.core.arrays import Floats, ratio
-from blockmotif.core.graphs.blocks import Counts
-from blockmotif.core.models.ties import Model
 from blockmotif.core.stats.contingency.tables import Tables
+from blockmotif.core.stats.tails import critical_t
 
 _HALVINGS = 36
 
 
-def deviations(counts: Counts, model: Model, norm: str, strength: float | None = None) -> Floats:
+def deviations(
+    sample: Sample, norm: str, strength: float | None = None, *, alpha: float = 0.05
+) -> Floats:
     """A deviation for each cell; NaN outside the groups that can be tested."""
-    found = np.full(len(model.group), np.nan)
-    tied_cells = (np.bincount(model.group + 1)[1:] > 1)[model.group[model.group >= 0]].sum()
-    for batch in Cohort(counts, model):
-        chosen = np.full(len(batch.groups), strength or _strength(batch, norm, tied_cells))
-        fit = _lasso if norm == "l1" else _ridge
-        usable = batch.pooled.testable
+    group = sample.groups.model.group
+    found, sizes = np.full(len(group), np.nan), np.bincount(group + 1)[1:]
+    each_alpha = alpha / max(sizes[sizes > 2].sum() + (sizes == 2).sum(), 1)
+    for batch in sample:
+        if strength:
+            chosen = np.full(len(batch.groups), strength)
+        else:
+            chosen = _lasso_strength(batch, each_alpha) if norm == "l1" else _ridge_strength(batch)
+        fit, usable = _lasso if norm == "l1" else _ridge, batch.pooled.testable
         found[batch.cells[:, usable]] = fit(batch.pooled.pick(usable), chosen[usable])
-        found[batch.cells[:, batch.testable & ~usable]] = 0
+        found[batch.cells[:, batch.summed.testable & ~usable]] = 0
     return found
 
 
-def _strength(batch: Batch, norm: str, tied_cells: int) -> Floats:
-    """L1 keeps what the largest of so many chance deviations would not reach (Donoho and
-    Johnstone). L2 takes the deviations' variance from the spread that noise does not explain."""
-    tables = batch.pooled
-    spread = spread_of_edges(tables)
-    noise = chance = ratio(tables.density * (1 - tables.density) * tables.df, tables.total_pairs)
-    if batch.cohort.subject.any():
-        noise = np.maximum(spread_of_subjects(batch).noise, chance)
-    dispersion = ratio(noise, chance)  # subjects that vary make the counts worth less
-    if norm == "l1":
-        # A score's variance is its cell's information, less what B takes up.
-        pairs = (tables.pairs * (1 - ratio(tables.pairs, tables.total_pairs))).max(axis=0)
-        information = ratio(pairs, tables.density * (1 - tables.density))
-        return np.asarray(np.sqrt(2 * np.log(tied_cells) * information * dispersion))
-    variance = (spread.square - noise) * ratio(tables.df + 1, tables.df)
-    return np.asarray(dispersion / np.maximum(variance, 1e-30))
+def _chance(tables: Tables) -> Floats:
+    """What independent edges add to the squared spread under a tie."""
+    return ratio(tables.density * (1 - tables.density) * tables.df, tables.total_pairs)
+
+
+def _lasso_strength(batch: Batch, alpha: float) -> Floats:
+    """The score that a tied cell passes with chance `alpha`, under each kind of noise."""
+    tables, z = batch.pooled, critical_t(np.array(np.inf), alpha)
+    # A score's variance is its cell's information, less what B takes up.
+    pairs = (tables.pairs * (1 - ratio(tables.pairs, tables.total_pairs))).max(axis=0)
+    variance = tables.density * (1 - tables.density)
+    # Cornish and Fisher's term for the skew of counts, and half an edge.
+    edges = z * np.sqrt(pairs * variance) + (z**2 - 1) / 6 * np.abs(1 - 2 * tables.density) + 0.5
+    for spread in batch.spreads[:-1]:
+        dispersion = ratio(spread.noise, _chance(tables))
+        edges = np.maximum(
+            edges, critical_t(spread.df, alpha) * np.sqrt(pairs * variance * dispersion)
+        )
+    return ratio(edges, variance)
+
+
+def _ridge_strength(batch: Batch) -> Floats:
+    """The deviations' variance is the spread that noise does not explain."""
+    tables, (*others, of_edges) = batch.pooled, batch.spreads
+    noise = np.max([_chance(tables), *(spread.noise for spread in others)], axis=0)
+    variance = (of_edges.square - noise) * ratio(tables.df + 1, tables.df)
+    # Subjects or nodes that vary make the counts worth less.
+    return np.asarray(ratio(noise, _chance(tables)) / np.maximum(variance, 1e-30))
 
 
 def _score(tables: Tables, p: Floats) -> Floats:
@@ -54,9 +69,9 @@ def _score(tables: Tables, p: Floats) -> Floats:
 
 
 def _lasso(tables: Tables, strength: Floats) -> Floats:
-    def balance(tilt: float) -> Floats:
+    def balance(nudge: float) -> Floats:
         return _root(
-            lambda level: np.clip(_score(tables, level) / strength, -1, 1).sum(axis=0) + tilt,
+            lambda level: np.clip(_score(tables, level) / strength, -1, 1).sum(axis=0) + nudge,
             strength.shape,
         )
 

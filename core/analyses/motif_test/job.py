@@ -3,31 +3,29 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
+from blockmotif.core.analyses import columns
 from blockmotif.core.analyses.checks import check_data
+from blockmotif.core.analyses.cohorts.family import Options, component_rows
+from blockmotif.core.analyses.cohorts.study import require_estimable
 from blockmotif.core.analyses.motif_test import records
-from blockmotif.core.analyses.motif_test.decisions import (
-    Decision,
-    Verdicts,
-    decide,
-    decide_near_ties,
-    run_methods,
-)
+from blockmotif.core.analyses.motif_test.batches import Sample
 from blockmotif.core.analyses.motif_test.deviations import deviations
 from blockmotif.core.analyses.motif_test.effects import effects
-from blockmotif.core.analyses.motif_test.local import LocalTests, local_tests
-from blockmotif.core.analyses.motif_test.references import NODES
+from blockmotif.core.analyses.motif_test.methods import Methods
+from blockmotif.core.analyses.motif_test.nodes import Nodes
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
-from blockmotif.core.analyses.node_permutation import NodeTest, Shuffling, permute_copies
-from blockmotif.core.arrays import Floats
+from blockmotif.core.analyses.values import values_table
 from blockmotif.core.context import Context, Outcome, require_memory
-from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count, data_used
+from blockmotif.core.graphs.measures import default_measure
 from blockmotif.core.graphs.selection import Selected, select
 from blockmotif.core.models.likelihood import likelihood_ratio
-from blockmotif.core.models.ties import Model, compile_model
+from blockmotif.core.models.ties import compile_model
+from blockmotif.core.stats import decide, decide_equivalence
+from blockmotif.schema.errors import InputError
 from blockmotif.schema.motif import UNITS, Method, MotifResult, MotifTest
-from blockmotif.schema.notes import note
 
 
 def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
@@ -36,112 +34,110 @@ def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
 
 
 def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[MotifResult]:
-    methods = spec.methods_for(len(selected.graphs), len(set(selected.subjects)))
-    counts = count(selected, context, weights=spec.measure != "density")
-    model = compile_model(spec.model, counts.blocks, counts.pairs.max(axis=0) > 0)
-    _require_memory(counts, model, spec, methods, context)
+    names = _method_names(selected, spec)
+    first, unit = names[0], UNITS[names[0]]
+    sample = _sample(selected, spec, names, context)
+    counts, model, measure = sample.counts, sample.groups.model, sample.groups.measure
+    options = Options.of(spec, spec.correction, context)
+    methods = Methods(sample, options)
 
     context.progress("testing groups", 0)
-    decisions, nodes = _decide(selected, counts, model, spec, methods, context)
-    first, unit = decisions[methods[0]], UNITS[methods[0]]
-    dispersion = nodes.dispersion if nodes and unit == "node" else None
-    verdicts, overall_verdict = _near_ties(counts, model, spec, first, dispersion)
+    decisions = {name: methods.decide(name) for name in names}
+    decision, family = decisions[first], methods[first]
+    if unit == "edge" and sample.nodes:  # intervals and near-ties have the first method's unit
+        methods = replace(methods, sample=replace(sample, nodes=None))
+    tables: dict[str, pl.DataFrame] = {}
+    notes, rejection_rate = [*sample.groups.study.notes, *family.notes], None
+    if "wilks_individual" in names:
+        graphs = decide(
+            methods.wilks_individual.graphs, alpha=spec.alpha, correction=spec.correction
+        )
+        tables["individual"] = records.individual_table(counts, graphs)
+        rejection_rate = graphs.rejected.mean(axis=0)
+    if sample.subject.any():
+        log_p = np.append(decision.tests.log_p, np.nan)[model.group]
+        tables["values"], cut = values_table(
+            sample.groups.study.sides, sample.groups.values, log_p, group=model.group
+        )
+        notes += cut
+    signed = selected.signed and measure in ("mean_weight", "mean_edge_weight")
     groups = records.group_rows(
-        counts,
-        model,
+        sample,
         decisions,
-        effects(counts, model, unit, alpha=spec.alpha, measure=spec.measure, dispersion=dispersion),
-        reasons=nodes.reasons if nodes else {},
-        verdicts=verdicts,
-        deviations=spec.deviations and deviations(counts, model, spec.deviations, spec.penalty),
-    )
+        effects(methods, first, signed=signed),
+        relative=not signed and measure != "log_mean_weight",
+        untestable=methods.untestable,
+        rejection_rate=rejection_rate,
+        deviations=spec.deviations
+        and deviations(methods.sample, spec.deviations, spec.penalty, alpha=spec.alpha),
+    ).with_columns(**columns.places(component=family.component))
+    tolerance = None
+    if spec.tolerance or spec.epsilon:
+        tails = near_ties(methods, tolerance=spec.tolerance, epsilon=spec.epsilon)
+        tails = np.where(decision.tests.tested, tails, np.nan)
+        each, overall = decide_equivalence(*tails, alpha=spec.alpha, correction=spec.correction)
+        groups, tolerance = (
+            groups.with_columns(tolerance=columns.tolerance(each)),
+            columns.tolerance(overall)[0],
+        )
 
     context.progress("fitting each graph", 0)
-    ratios = likelihood_ratio(counts, model)
+    ratios, (cells, starts) = likelihood_ratio(counts, model), model.cells_by_group()
     result = MotifResult.model_validate(
         {
-            "notes": [note("text", text=each) for each in (nodes.notes if nodes else [])],
+            "notes": notes,
             "data": [data_used(selected, counts)],
-            "methods": methods,
+            "methods": names,
             "parameters": model.parameters,
-            "overall": {"method": methods[0], "unit": unit, **records.overall(first)},
+            "overall": columns.overall(decision, first, unit),
             "likelihood_ratio": records.pooled_fit(ratios),
-            "graphs": records.fit_rows(ratios.graphs, name=list(counts.names)),
+            "graphs": records.fit_rows(ratios.graphs, name=pl.Series(counts.names)),
             "groups": groups,
+            "components": component_rows(family.component, decision, model.blocks, cells[starts]),
             "unmatched": model.unmatched,
-            "tolerance": overall_verdict and records.tolerance_rows(overall_verdict)[0],
+            "tolerance": tolerance,
             "checks": check_data([(selected, counts)], unit, model),
         }
     )
-    graphs = decisions.get("wilks_individual", first).graphs
-    tables = {"individual": records.individual_table(counts, graphs)} if graphs else {}
-    return Outcome(result, tables, defaults={"methods": methods})
-
-
-def _decide(
-    selected: Selected,
-    counts: Counts,
-    model: Model,
-    spec: MotifTest,
-    methods: list[Method],
-    context: Context,
-) -> tuple[dict[str, Decision], NodeTest | None]:
-    seed = spec.seed or 0
-    decisions = run_methods(
-        counts,
-        model,
-        [method for method in methods if method != "node_permutation"],
-        alpha=spec.alpha,
-        correction=spec.correction,
-        measure=spec.measure,
-        permutations=spec.permutations,
-        seed=seed,
+    return Outcome(
+        result, tables, defaults={"methods": names, "measure": measure, **options.defaults}
     )
-    if "node_permutation" not in methods:
-        return decisions, None
-    by_edges = local_tests(counts, model, ["wilks_aggregated"])["wilks_aggregated"]
-    how = Shuffling(spec.permutations, seed, spec.alpha, spec.correction, spec.pair_by)
-    nodes = permute_copies(selected, model, by_edges.log_p, how, context)
-    tests = replace(
-        LocalTests.untested(model.group_count),
-        statistic=nodes.statistic,
-        log_p=nodes.log_p,
-        log_p_max=nodes.log_p_max,
-        reference_codes=np.full(model.group_count, NODES),
-    )
-    decisions["node_permutation"] = decide(tests, spec.alpha, spec.correction)
-    return {method: decisions[method] for method in methods}, nodes
 
 
-def _near_ties(
-    counts: Counts, model: Model, spec: MotifTest, first: Decision, dispersion: Floats | None
-) -> tuple[Verdicts, Verdicts] | tuple[None, None]:
-    """For the groups that the first method tested."""
-    if not (spec.tolerance or spec.epsilon):
-        return None, None
-    tails = near_ties(
-        counts,
-        model,
-        tolerance=spec.tolerance,
-        epsilon=spec.epsilon,
-        measure=spec.measure,
-        dispersion=dispersion,
-    )
-    differs, equivalent = np.where(np.isnan(first.tests.log_p), np.nan, tails)
-    return decide_near_ties(differs, equivalent, spec.alpha, spec.correction)
+def _method_names(selected: Selected, spec: MotifTest) -> list[Method]:
+    """Nodes can be followed through a subject's scans only if these list the same ones."""
+    names = spec.methods_for(len(set(selected.subjects)))
+    if len({graph.nodes_digest for graph in selected.graphs}) == 1 or all(
+        UNITS[x] != "node" for x in names
+    ):
+        return names
+    if spec.methods or spec.pair_by or names != ["node"] or spec.measure not in (None, "density"):
+        raise InputError(
+            "The subject's scans list different nodes, so nodes cannot be the unit. Upload them "
+            "with one node table, or pick one scan with `data.graphs`."
+        )
+    return ["wilks_aggregated"]
 
 
-def _require_memory(
-    counts: Counts, model: Model, spec: MotifTest, methods: list[Method], context: Context
-) -> None:
-    """Count the arrays that have a row for each graph. The largest group is worked on whole."""
+def _sample(selected: Selected, spec: MotifTest, names: list[Method], context: Context) -> Sample:
+    weights = spec.takes_weights and UNITS[names[0]] != "edge"
+    measure = spec.measure or (default_measure([selected]) if weights else "density")
+    counts = count(selected, context, weights=measure != "density")
+    model = compile_model(spec.model, counts.blocks, counts.pairs.max(axis=0) > 0)
+    # The arrays that have a row for each graph. The largest group is worked on whole.
     graphs, cells = counts.edges.shape
+    each_cell = 4 + 3 * (measure != "density") + 3 * ("permutation" in names)
+    each_group = 9 * ("wilks_individual" in names)
     largest = np.bincount(model.group + 1)[1:].max(initial=0)
-    each_cell = 2 + 3 * (spec.measure != "density") + 3 * ("permutation" in methods)
-    each_group = 9 * ("wilks_individual" in methods)
-    values = each_cell * cells + each_group * model.group_count + 6 * largest
     require_memory(
         context,
-        8 * graphs * values + 2000 * cells,
+        8 * graphs * (each_cell * cells + each_group * model.group_count + 6 * largest)
+        + 1000 * cells,
         "Use fewer blocks, graphs or methods; `wilks_individual` needs the most.",
     )
+    sample = Sample.of(counts, model, measure, spec)
+    if spec.covariates or spec.cluster:
+        require_estimable(sample.groups.study, "the ties")
+    if all(UNITS[name] != "node" for name in names):
+        return sample
+    return replace(sample, nodes=Nodes.of(selected, counts, model, measure, spec.pair_by, context))

@@ -1,4 +1,4 @@
-"""Turn arrays into the plain lists that a result is validated from."""
+"""From arrays to the columns of the result."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,130 +6,119 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from blockmotif.core.analyses.motif_test.decisions import Decision, Verdicts
-from blockmotif.core.analyses.motif_test.effects import Effects
-from blockmotif.core.analyses.motif_test.local import LocalTests
-from blockmotif.core.arrays import Array, Floats, nullable, ratio
+from blockmotif.core.analyses import columns
+from blockmotif.core.analyses.columns import Column
+from blockmotif.core.analyses.motif_test.batches import Sample
+from blockmotif.core.arrays import Bools, Floats, ratio
 from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.graphs.measures import means_of
 from blockmotif.core.models.likelihood import Fits, LikelihoodRatios
-from blockmotif.core.models.ties import Model
-from blockmotif.core.stats import p_and_log10
-
-Rows = list[dict[str, Any]]
+from blockmotif.core.stats import Decision, p_and_log10
+from blockmotif.core.stats.design import mean_of_present
 
 
-def rows(**columns: Any) -> Rows:
-    """Equally long arrays or lists, as a dictionary for each place."""
-    lists = [_plain(column) for column in columns.values()]
-    return [dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True)]
-
-
-def _plain(column: Any) -> list[Any]:
-    if isinstance(column, list):
-        return column
-    column = np.atleast_1d(column)
-    return nullable(column) if column.dtype.kind == "f" else list(column.tolist())
-
-
-def _p_columns(tests: Fits | LocalTests, which: Any = ...) -> dict[str, Floats]:
-    p_value, log10_p = p_and_log10(tests.log_p[which])
-    return {
-        "statistic": tests.statistic[which],
-        "p_value": p_value,
-        "p_asymptotic": np.exp(tests.log_p_asymptotic[which]),
-        "log10_p": log10_p,
-    }
-
-
-def fit_rows(fits: Fits, **more: Any) -> Rows:
-    named = {"df": fits.df, "reference": fits.reference, "bic_difference": fits.bic_difference}
-    return rows(**_p_columns(fits), **named, **more)
+def fit_rows(fits: Fits, **more: Column) -> pl.DataFrame:
+    p_value, log10_p = p_and_log10(fits.log_p)
+    return columns.frame(
+        statistic=fits.statistic,
+        df=fits.df.astype(int),
+        p_value=p_value,
+        p_asymptotic=np.exp(fits.log_p_asymptotic),
+        log10_p=log10_p,
+        reference=pl.Series(fits.reference.tolist(), dtype=pl.String),
+        bic_difference=fits.bic_difference,
+        **more,
+    )
 
 
 def pooled_fit(ratios: LikelihoodRatios) -> dict[str, Any]:
-    parts = {"within": fit_rows(ratios.within), "between": fit_rows(ratios.between)}
-    return fit_rows(ratios.pooled, **parts)[0]
-
-
-def overall(decision: Decision) -> dict[str, Any]:
-    p_value, log10_p = p_and_log10(decision.log_p_overall)
-    return rows(p_value=p_value, log10_p=log10_p, rejected=decision.rejected_overall)[0]
-
-
-def tolerance_rows(verdicts: Verdicts) -> list[dict[str, Any] | None]:
-    every = rows(
-        verdict=verdicts.verdict,
-        p_differs=np.exp(verdicts.log_p_differs),
-        p_equivalent=np.exp(verdicts.log_p_equivalent),
+    parts = (ratios.pooled, ratios.within, ratios.between)
+    stacked = Fits(
+        *(np.stack(each) for each in zip(*(vars(x).values() for x in parts), strict=True))
     )
-    return [row if row["verdict"] else None for row in every]
+    whole, within, between = fit_rows(stacked).to_dicts()
+    return {**whole, "within": within, "between": between}
 
 
 def group_rows(
-    counts: Counts,
-    model: Model,
+    sample: Sample,
     decisions: Mapping[str, Decision],
-    effects: Effects,
+    effects: Floats,
     *,
-    reasons: Mapping[int, str],
-    verdicts: Verdicts | None,
+    relative: bool,
+    untestable: Mapping[str, Bools],
+    rejection_rate: Floats | None,
     deviations: Floats | None,
-) -> Rows:
-    """`reasons` says why the first method could not test some groups that have the edges."""
+) -> pl.DataFrame:
+    """`untestable` says why some groups that have the edges went untested."""
+    model, counts = sample.groups.model, sample.counts
     cells, starts = model.cells_by_group()
+    sizes, means = np.diff(starts, append=len(cells)), _means(sample)[cells]
     edges, pairs = counts.edges.sum(axis=0)[cells], counts.pairs.sum(axis=0)[cells]
-    source, target = (ends[cells].tolist() for ends in model.blocks.ends)
-    paths = [list(path) for path in model.blocks.paths]
-    ends = {"from": [paths[block] for block in source], "to": [paths[block] for block in target]}
-    extra = {} if deviations is None else {"deviation": deviations[cells]}
-    members = rows(**ends, edges=edges, pairs=pairs, **extra)
-    sizes = np.diff(starts, append=len(cells))
-    density = ratio(np.add.reduceat(edges, starts), np.add.reduceat(pairs, starts))
-    tested = np.any([~np.isnan(each.tests.log_p) for each in decisions.values()], axis=0)
-    status = _status(tested, sizes, density, reasons)
-    groups = rows(
-        cells=[
-            members[a:b] for a, b in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)
-        ],
-        part=np.where(model.within, "within", "between"),
-        status=status,
-        estimate=density,
-        effect=[None] * len(starts),
-        tests=[{} for _ in starts],
+
+    def by_group(values: Floats) -> Floats:
+        return np.asarray(np.bincount(model.group[cells], values, len(sizes)), float)
+
+    members = {"edges": edges, "pairs": pairs, "mean": means}
+    if deviations is not None:
+        members["deviation"] = deviations[cells]
+    tested = np.any([each.tests.tested for each in decisions.values()], axis=0)
+    reasons = {"one_cell": sizes == 1, "no_edges": by_group(edges) == 0}
+    reasons["all_edges"] = (by_group(edges) == by_group(pairs)) & (
+        sample.groups.measure == "density"
     )
-    sized = rows(**{name: column[tested] for name, column in vars(effects).items()})
-    tests = rows(**{method: _test_rows(each, tested) for method, each in decisions.items()})
-    near = tolerance_rows(verdicts) if verdicts else [None] * len(groups)
-    for place, effect, test in zip(np.flatnonzero(tested).tolist(), sized, tests, strict=True):
-        groups[place].update(effect=effect, tests=test, tolerance=near[place])
-    return groups
+    reasons |= {**untestable, "too_few_subjects": ~tested}
+    tests = {name: columns.decided(each) for name, each in decisions.items()}
+    if rejection_rate is not None:
+        tests["wilks_individual"]["rejection_rate"] = rejection_rate
+    kinds = [f"{'relative_' * relative}{name}" for name in ("difference", "spread")]
+    estimate, low, high = effects
+    with np.errstate(invalid="ignore"):
+        level = by_group(np.nan_to_num(means) * pairs) / by_group(pairs * ~np.isnan(means))
+    return columns.frame(
+        cells=columns.lists(
+            sizes, columns.nested(None, **columns.cell_ends(model.blocks, cells), **members)
+        ),
+        part=columns.names(model.within * 1, ["between", "within"]),
+        status=columns.first_reason({name: where & ~tested for name, where in reasons.items()}),
+        estimate=level,
+        effect=columns.nested(
+            tested,
+            estimate=estimate,
+            low=low,
+            high=high,
+            kind=columns.names((sizes > 2) * 1, kinds),
+        ),
+        tests=columns.nested(
+            None, **{name: columns.nested(tested, **each) for name, each in tests.items()}
+        ),
+    )
 
 
-def _status(tested: Array, sizes: Array, density: Floats, reasons: Mapping[int, str]) -> Array:
-    other = np.full(len(sizes), "too_few_subjects", object)
-    other[list(reasons)] = list(reasons.values())
-    causes = [tested, sizes == 1, density == 0, density == 1]
-    return np.select(causes, ["tested", "one_cell", "no_edges", "all_edges"], other)
-
-
-def _test_rows(decision: Decision, which: Array) -> Rows:
-    columns: dict[str, Array] = _decided_columns(decision, which)
-    if decision.graphs:
-        columns["rejection_rate"] = decision.graphs.rejected.mean(axis=0)[which]
-    return rows(**columns, reference=decision.tests.reference[which])
-
-
-def _decided_columns(decision: Decision, which: Array) -> dict[str, Array]:
-    return {
-        **_p_columns(decision.tests, which),
-        "p_adjusted": np.exp(decision.log_p_adjusted[which]),
-        "rejected": decision.rejected[which],
-    }
+def _means(sample: Sample) -> Floats:
+    """Each cell's value of the measure: its density over all graphs, or the mean over subjects."""
+    counts, measure = sample.counts, sample.groups.measure
+    if measure == "density":
+        return ratio(counts.edges.sum(axis=0), counts.pairs.sum(axis=0))
+    if sample.subject.any() or counts.weights is None:
+        return mean_of_present(sample.groups.values(np.arange(counts.edges.shape[1])))
+    means = means_of(
+        counts.edges.sum(axis=0), counts.pairs.sum(axis=0), counts.weights.sum(axis=0), measure
+    )
+    return np.log(np.where(means > 0, means, np.nan)) if measure == "log_mean_weight" else means
 
 
 def individual_table(counts: Counts, graphs: Decision) -> pl.DataFrame:
     """A row for each group in each graph where it could be tested."""
-    tested = ~np.isnan(graphs.tests.log_p)
+    tested = graphs.tests.tested
     graph, group = np.nonzero(tested)
-    names = pl.Series(counts.names, dtype=pl.String).gather(graph)
-    return pl.DataFrame({"graph": names, "group": group, **_decided_columns(graphs, tested)})
+    listed = Decision(
+        graphs.tests[tested],
+        graphs.log_p_adjusted[tested],
+        graphs.rejected[tested],
+        graphs.log_p_overall,
+        graphs.rejected_overall,
+    )
+    return columns.frame(
+        graph=columns.names(graph, counts.names), group=group, **columns.decided(listed)
+    )

@@ -2,61 +2,49 @@
 
 import numpy as np
 
-from blockmotif.core.analyses.motif_test.batches import Batch, Cohort
-from blockmotif.core.analyses.motif_test.local import local_tests
-from blockmotif.core.analyses.motif_test.spread import Spread, spread_of_edges, spread_of_subjects
-from blockmotif.core.arrays import Floats, ratio
-from blockmotif.core.graphs.blocks import Counts
-from blockmotif.core.models.ties import Model
-from blockmotif.core.stats import log_t_p
-from blockmotif.schema.analysis import Measure
+from blockmotif.core.analyses.motif_test.batches import Batch
+from blockmotif.core.analyses.motif_test.methods import Methods
+from blockmotif.core.arrays import Bools, Floats, ratio
+from blockmotif.core.stats import equivalence_test
+from blockmotif.core.stats.contingency.tables import take_cells
 
 
 def near_ties(
-    counts: Counts,
-    model: Model,
-    *,
-    tolerance: float | None = None,
-    epsilon: float | None = None,
-    measure: Measure = "density",
-    dispersion: Floats | None = None,
-) -> tuple[Floats, Floats]:
-    """Each group's uncorrected log p-values for `differs` and for `equivalent`; NaN if untested.
+    methods: Methods, *, tolerance: float | None = None, epsilon: float | None = None
+) -> Floats:
+    """Rows of uncorrected log p-values for `differs` and for `equivalent`; NaN if untested.
 
-    The unit is the subject if there are several, and else the edge, or with `dispersion` the node.
+    The unit is the subject if there are several, and else the sample's nodes, or the edge.
     """
-    # The bound on the spread is scale x level^power.
+    sample = methods.sample
     scale, power = (tolerance, 1.0) if tolerance else (np.sqrt(epsilon or 0), 0.5)
-    log_p = np.full((2, model.group_count), np.nan)
-    cohort = Cohort(counts, model, measure, dispersion)
-    for batch in cohort:
-        log_p[:, batch.groups] = _test(batch, scale, 0 if measure == "log_mean_weight" else power)
+    power *= sample.groups.measure != "log_mean_weight"
+    tie = methods[
+        "paired" if sample.subject.any() else "node" if sample.nodes else "wilks_aggregated"
+    ]
+    log_p = np.full((2, len(tie.tests.log_p)), np.nan)
+    for batch in sample:
+        if batch.spreads:
+            tails = [equivalence_test(spread, scale, power=power) for spread in batch.spreads]
+            differs, equivalent = np.nan_to_num(np.max(tails, axis=0))
+            log_p[:, batch.groups] = differs, equivalent * ~_uninformative(batch, scale, power)
     # To exceed a bound is to exceed zero, which has the sharper test on sparse cells.
-    method = "paired" if cohort.subject.any() else "wilks_aggregated"
-    tie = local_tests(counts, model, [method], measure=measure)[method].log_p
-    return np.maximum(log_p[0], tie), np.where(np.isnan(tie), np.nan, log_p[1])
+    log_p[0] = np.maximum(log_p[0], tie.tests.log_p)
+    return np.where(tie.tests.tested, log_p, np.nan)
 
 
-def _test(batch: Batch, scale: float, power: float) -> Floats:
-    """A claim has to hold against every kind of noise that applies."""
-    tails = []
-    if batch.cohort.subject.any():
-        # Subjects that do not vary at all show no more than that they are on one side.
-        spread, subjects = spread_of_subjects(batch), batch.informative.sum(axis=0)
-        tails.append(_tails(spread, scale, power, constant=-np.maximum(subjects, 1) * np.log(2)))
-    if not batch.weighted:
-        tails.append(_tails(spread_of_edges(batch.pooled), scale, power, constant=np.log([0.5])))
-    return np.asarray(np.max(tails, axis=0))
-
-
-def _tails(spread: Spread, scale: float, power: float, constant: Floats) -> Floats:
-    bound = scale * np.abs(spread.level) ** power
-    mean, deviation = spread.expect(bound, ratio(power * bound, spread.level))
-    if power < 1:
-        # Subjects' levels are skewed and move the spread more than the bound: take no credit.
-        deviation = np.maximum(deviation, spread.expect(bound, 0 * bound)[1])
-    excess = np.sqrt(spread.square) - mean
-    beyond = np.array([excess, -excess]) - spread.half_step
-    near = log_t_p(ratio(beyond, deviation), spread.df) - np.log(2)
-    near = np.where(deviation > 1e-12 * bound, near, constant)
-    return np.where(beyond > 0, near, np.log1p(-np.exp(near)))
+def _uninformative(batch: Batch, scale: float, power: float) -> Bools:
+    """Where cells would look alike whatever they were: a stand-in has replaced the log of zero,
+    the measure is the same everywhere, or it is presence and too few edges are missing."""
+    scans, summed, counts = batch.scans, batch.summed, batch.sample.counts
+    presence = np.ones(len(batch.groups), bool)
+    if counts.weights is not None and batch.measure != "density":
+        presence = (take_cells(counts.weights, batch.cells) == scans.edges).all(axis=(0, 1))
+    # The spread if every missing edge were in the smallest cell.
+    least = ratio(np.where(summed.pairs > 0, summed.pairs, np.inf).min(axis=0), summed.total_pairs)
+    most = (1 - summed.density) * np.sqrt(ratio(1 - least, least))
+    full = presence & (summed.density > 0.5) & (most <= scale * summed.density**power)
+    read = batch.sample.groups.read(batch.cells)[0].means.reshape(-1, *batch.cells.shape[::-1])
+    low, high = np.fmin.reduce(read, axis=(0, 2)), np.fmax.reduce(read, axis=(0, 2))
+    constant = (low == high) & batch.sample.subject.any()
+    return np.asarray(full | constant | ((low == 0) & (batch.measure == "log_mean_weight")))

@@ -7,7 +7,7 @@ import numpy as np
 from blockmotif.core.analyses.cohorts.cells import Cells, assess_cells
 from blockmotif.core.analyses.cohorts.family import Options, Tested
 from blockmotif.core.analyses.cohorts.study import Study
-from blockmotif.core.analyses.motif_test.decisions import run_methods
+from blockmotif.core.analyses.motif_test.methods import run_methods
 from blockmotif.core.analyses.power_study.rates import Scores, score
 from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
 from blockmotif.core.analyses.simulation.population import Population, Truth, cohort_counts

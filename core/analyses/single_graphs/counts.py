@@ -6,8 +6,9 @@ import numpy as np
 from scipy import special
 
 from blockmotif.core import stats
+from blockmotif.core.analyses.columns import first_reason
 from blockmotif.core.analyses.comparison import Comparison, ratio_of, skipped_cells
-from blockmotif.core.arrays import Array, Floats
+from blockmotif.core.arrays import Floats
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.stats import LocalTests
 from blockmotif.schema.notes import note
@@ -27,37 +28,27 @@ def compare_counts(
 ) -> Comparison:
     """The sides have the same cells, and one row each."""
     table = np.array([a.edges[0], a.pairs[0], b.edges[0], b.pairs[0]], float)
-    status, c = status_of(table, skip_empty), fit_scale(table, scale)
-    tested, shared = status == "tested", table[1::2].all(axis=0)
-    tests = LocalTests.untested(len(status))
+    skipped, c = skipped_cells(table[::2], table[1::2], skip_empty), fit_scale(table, scale)
+    tested, shared = ~np.any(list(skipped.values()), axis=0), table[1::2].all(axis=0)
+    tests = LocalTests.untested(len(tested))
     tests[tested] = _TESTS[test](*table[:, tested], scale=c)
     x, n, y, m = common = table[:, shared]
     null = stats.null_densities(x, n, y, m, scale=c)
     if scale == "fit":
         variance = stats.score_variance(x, n, y, m, scale=c)
-        tests[shared] = allow_for_fit(tests[shared], common, null[1], variance)
-    sides = np.full((2, 3, len(status)), np.nan)
-    sides[..., shared] = stats.wilson_interval(common[::2], common[1::2], alpha=alpha).swapaxes(
-        0, 1
-    )
+        tests[shared] = allow_for_fit(tests[shared], common[1::2], null[1], variance)
+    sides = np.full((3, 2, len(tested)), np.nan)
+    sides[..., shared] = stats.wilson_interval(common[::2], common[1::2], alpha=alpha)
+    ratio, difference = compare_intervals(sides, c, tests.log_p, alpha)
     sparse = (np.minimum(null, 1 - null) * [n, m] < _FEW).any(axis=0) & tested[shared]
-    with np.errstate(invalid="ignore"):
-        means = table[::2] / table[1::2]
-    # An estimated scale would leave nothing to test in the overall densities.
-    density = _TESTS[test](
-        *np.maximum(table.sum(axis=1, keepdims=True), [[0], [1]] * 2), scale=stated(scale)
-    )
     doubtful = test != "fisher" and sparse.any()
     notes = [note("sparse_cells", cells=int(sparse.sum()), test=test)] if doubtful else []
-    ratio, difference = compare_intervals(sides, c, tests.log_p, alpha)
-    density = density.only(table[::2].any() & table[1::2].any(axis=1).all())
-    return Comparison(tests, status, c, means, ratio, difference, density, notes)
-
-
-def status_of(table: Floats, skip_empty: str) -> Array:
-    reasons = skipped_cells(table[::2], table[1::2], skip_empty)
-    first = np.select(list(reasons.values()), list(range(len(reasons))), len(reasons))
-    return np.asarray(np.array([*reasons, "tested"], object)[first])
+    density, totals = LocalTests.untested(1), table.sum(axis=1, keepdims=True)
+    if totals[::2].any() and totals[1::2].all():  # an estimated scale would leave nothing to test
+        density = _TESTS[test](*totals, scale=stated(scale))
+    with np.errstate(invalid="ignore"):
+        means = table[::2] / table[1::2]
+    return Comparison(tests, first_reason(skipped), c, means, ratio, difference, density, notes)
 
 
 def stated(scale: str | float) -> float:
@@ -75,7 +66,7 @@ def fit_scale(table: Floats, scale: str | float) -> float:
     return stated(scale)
 
 
-def allow_for_fit(tests: LocalTests, table: Floats, level: Floats, variance: Floats) -> LocalTests:
+def allow_for_fit(tests: LocalTests, pairs: Floats, level: Floats, variance: Floats) -> LocalTests:
     """Weaken the tests whose gap, of this `variance`, the fitted scale makes noisier.
 
     Fitting draws most gaps towards zero. But a nearly complete cell has so little noise of its
@@ -83,7 +74,7 @@ def allow_for_fit(tests: LocalTests, table: Floats, level: Floats, variance: Flo
     """
     if not tests.tested.any():
         return tests
-    weight, variance = 1 / (1 / table[1::2]).sum(axis=0), np.maximum(variance, 1e-200)
+    weight, variance = 1 / (1 / pairs).sum(axis=0), np.maximum(variance, 1e-200)
     share = level / (weight @ level)
     inflation = 1 - 2 * weight * share + share**2 * (weight**2 @ variance) / variance
     z = special.ndtri_exp(tests.log_p - np.log(2)) / np.sqrt(np.maximum(inflation, 1))
@@ -91,8 +82,8 @@ def allow_for_fit(tests: LocalTests, table: Floats, level: Floats, variance: Flo
 
 
 def compare_intervals(sides: Floats, scale: float, log_p: Floats, alpha: float) -> Floats:
-    """The ratio and the scaled difference, from each side's interval."""
-    a, b = sides
+    """The ratio and the scaled difference, from intervals in shape (3, sides, cells)."""
+    a, b = sides.swapaxes(0, 1)
     ratio, difference = stats.ratio_interval(a, b), stats.difference_interval(a, scale * b)
     return np.array(
         [

@@ -8,7 +8,7 @@ import polars as pl
 from scipy import sparse
 
 from blockmotif.core import stats
-from blockmotif.core.arrays import Array, Bools, Floats, Ints
+from blockmotif.core.arrays import Bools, Floats, Ints
 from blockmotif.core.context import Context, require_memory
 from blockmotif.core.graphs.adjacency import adjacency
 from blockmotif.core.graphs.selection import Selected
@@ -19,14 +19,14 @@ from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.notes import Note, note
 
 _MOST_SHUFFLED = 1e11  # nodes and cells, over all draws: about half an hour of one core
-_BYTES_AN_EDGE = 120
+_BYTES_AN_EDGE, _BYTES_A_CELL = 100, 800
 
 
 @dataclass(frozen=True)
 class Shuffling:
     permutations: int
     seed: int
-    context: Context
+    workers: Context | None
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Judged:
     """An entry for each of the network's groups."""
 
     tests: LocalTests
-    reasons: Array
-    """`tested`, or why shuffling cannot test the group."""
+    untestable: dict[str, Bools]
+    """Reasons why shuffling could not test some."""
     resampled: Floats | None
     notes: list[Note]
 
@@ -75,14 +75,15 @@ def judge_nodes(
 ) -> Judged:
     """No p-value falls below that of the `exact` test, for cells too sparse to show a variance."""
     tests, resampled, notes = closed.tests, None, []
-    reasons = np.full(len(tests.log_p), "tested", object)
+    untestable = {}
     if shuffling:
         smallest = np.minimum(network.sizes[network.source], network.sizes[network.target])
-        reasons[network.group[smallest < 2]] = "too_few_nodes"
-        reasons[~stats.between_copies(network)] = "not_between_copies"
-        tests, resampled = _shuffle(network, tests.only(reasons == "tested"), shuffling)
-        if untested := int((reasons != "tested").sum()):
-            notes.append(note("not_shuffled", tests=untested))
+        untestable["not_between_copies"] = ~stats.between_copies(network)
+        untestable["too_few_nodes"] = network.by_group(smallest < 2) > 0
+        skipped = np.any(list(untestable.values()), axis=0)
+        tests, resampled = _shuffle(network, tests.only(~skipped), shuffling)
+        if skipped.any():
+            notes.append(note("not_shuffled", tests=int(skipped.sum())))
     if exact:
         tests = tests.at_least(exact.log_p, Reference.EXACT)
         if resampled is not None:
@@ -92,8 +93,8 @@ def judge_nodes(
         if single := int((used & (network.pair < 0)).sum()):
             notes.append(note("unpaired_nodes", nodes=single))
     if network.pairs.max() == 1:
-        notes.append(note("too_coarse", tests=len(reasons)))
-    return Judged(tests, reasons, resampled, notes)
+        notes.append(note("too_coarse", tests=len(tests.log_p)))
+    return Judged(tests, untestable, resampled, notes)
 
 
 def _shuffle(network: Network, closed: LocalTests, how: Shuffling) -> tuple[LocalTests, Floats]:
@@ -110,7 +111,7 @@ def _shuffle(network: Network, closed: LocalTests, how: Shuffling) -> tuple[Loca
             "Ask for fewer, use fewer blocks, or use the test `node`, which needs none."
         )
     found = stats.shuffle_nodes(
-        network, closed.statistic, how.permutations, seed=how.seed, workers=how.context
+        network, closed.statistic, how.permutations, seed=how.seed, workers=how.workers
     )
     beyond = (found.reached == 0) & (closed.log_p < found.log_p)
     reference = np.where(beyond, Reference.NODE, Reference.NODE_PERMUTATION)
@@ -127,15 +128,20 @@ def _network(
     measure: Measure,
 ) -> Network:
     """The second side's blocks follow the first's, and a last block holds the nodes left out."""
-    edges = sum(side.graphs[0].edge_count for side in sides)
-    require_memory(context, _BYTES_AN_EDGE * edges, "Select fewer edges, with `min_weight`.")
-    matrices, blocks = [], []
-    for index, side in enumerate(sides):
-        membership = side.membership(0).astype(np.int64)
-        matrices.append(adjacency(side.edges(0), membership, weights=measure != "density"))
-        blocks.append(np.where(membership < 0, len(kind), membership + index * len(side.blocks)))
+    edges = sum(graph.edge_count for side in sides for graph in side.graphs)
+    needed = _BYTES_AN_EDGE * edges + _BYTES_A_CELL * len(cells[0])
+    require_memory(context, needed, "Use fewer blocks, or select fewer edges with `min_weight`.")
+    blocks = [
+        np.where(
+            membership < 0,
+            np.int64(len(kind)),
+            membership.astype(np.int64) + index * len(side.blocks),
+        )
+        for index, side in enumerate(sides)
+        for membership in [side.membership(0)]
+    ]
     network = Network(
-        sparse.block_diag(matrices, format="coo"),
+        _adjacency(sides, weights=measure != "density"),
         np.concatenate(blocks),
         *cells,
         directed=sides[0].blocks.directed,
@@ -143,7 +149,7 @@ def _network(
         binary=measure == "density",
     )
     if measure == "mean_edge_weight":  # only the pairs that have an edge count
-        present = sparse.coo_array(network.adjacency != 0, dtype=float)
+        present = _adjacency(sides, weights=False)
         counted = stats.count_by_node(
             present, network.block, len(kind) + 1, directed=network.directed
         )
@@ -152,6 +158,18 @@ def _network(
         held_out = sparse.csr_array(np.pad(sides[0].partners, [(0, 0), (0, 1)]), dtype=float)
         network = replace(network, partners=(held_out, held_out))
     return replace(network, pair=_homologues(sides, network, pair_by)) if pair_by else network
+
+
+def _adjacency(sides: Sequence[Selected], *, weights: bool) -> sparse.coo_array:
+    """The scans of a side have the same nodes, and are averaged."""
+    means = []
+    for side in sides:
+        scans = range(len(side.graphs))
+        first, *more = (
+            adjacency(side.edges(row), side.membership(row), weights=weights) for row in scans
+        )
+        means.append((sum(more, first) / len(scans)).tocoo() if more else first)
+    return sparse.block_diag(means, format="coo") if len(means) > 1 else means[0]
 
 
 def _homologues(sides: Sequence[Selected], network: Network, pair_by: str) -> Ints:

@@ -59,7 +59,7 @@ def equivalence_test(spread: Spread, tolerance: float, *, power: float = 1) -> F
     t, skew = ratio(beyond, deviation), sides * spread.skews(slope)[:, None]
     # A sample that misses a long tail is both off and steady: Hall's (1992) transformation.
     t = np.minimum(t, (t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6).min(axis=0))
-    tail = log_t_p(t, spread.df) - np.log(2)
+    tail = log_t_p(t, np.minimum(spread.df, 1e9)) - np.log(2)
     # Units that do not vary at all show no more than that they are on one side.
     agreeing = -np.log(2) * np.where(np.isfinite(spread.df), spread.df + 1, 1)
     steady = deviation <= 1e-12 * bound

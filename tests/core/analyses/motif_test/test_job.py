@@ -53,17 +53,14 @@ def test_finds_what_was_planted_and_says_why_it_skips_the_rest():
     assert (groups["bb"].status, groups["cc"].status) == ("all_edges", "no_edges")
     assert {g.status for g in result.groups if len(g.cells) == 1} == {"one_cell"}
     assert all(bool(g.tests) == bool(g.effect) == (g.status == "tested") for g in result.groups)
-    assert "L/a to L/b against R/a to R/b (+" in result.summary
-    assert not outcome.tables
+    assert outcome.tables["values"].height == 8 * 21
 
 
 def test_no_finding_is_not_called_symmetry():
     result = run_motif(cohort(planted=0), MODEL).result
-    assert not result.overall.rejected
-    assert "This does not show that they match" in result.summary
+    assert (result.overall.rejected, result.tolerance) == (False, None)
     result = run_motif(cohort(planted=0), MODEL, tolerance=0.2).result
     assert result.tolerance.verdict == "equivalent"
-    assert "40% between two equal cells), every tested group lies within it" in result.summary
 
 
 @pytest.mark.parametrize("correction", ["fdr_bh", "fdr_by", "holm", "bonferroni", "sidak"])
@@ -88,20 +85,22 @@ def test_individual_tests_are_corrected_within_each_graph():
     assert 0 < inside_copies(outcome.result)["ab"].tests["wilks_individual"].rejection_rate < 1
 
 
-def test_one_subject_defaults_to_the_edge_level_test():
+def test_one_subject_defaults_to_the_node():
     for dataset in [cohort(1), cohort(3, subject="one")]:
         result = run_motif(dataset, MODEL).result
-        assert (result.overall.method, result.overall.unit) == ("wilks_aggregated", "edge")
-        assert result.checks.degrees is not None
+        assert (result.overall.method, result.overall.unit) == ("node", "node")
+        assert [
+            name
+            for name, g in inside_copies(result).items()
+            if g.tests and g.tests["node"].rejected
+        ] == ["ab"]
 
 
 @pytest.mark.parametrize("subjects", [1, 5])
 def test_single_edges_of_few_subjects_are_not_reported_as_no_difference(subjects):
     labels = {"side": list("LLLRRR"), "region": list("abcabc")}
     graphs = [make_graph(f"g{i}", labels, [0, 0, 1], [1, 2, 2]) for i in range(subjects)]
-    summary = run_motif(make_dataset(graphs), MODEL).result.summary
-    assert summary.startswith("This test could not have found a difference")
-    assert "BIC" not in summary
+    assert run_motif(make_dataset(graphs), MODEL).result.headline.startswith("Inconclusive")
 
 
 def test_node_permutation_runs_beside_other_methods():
@@ -127,15 +126,15 @@ def test_deviations_sit_on_the_cells():
     groups = inside_copies(run_motif(cohort(), MODEL, deviations="l1").result)
     left, right = (cell.deviation for cell in groups["ab"].cells)
     assert left == pytest.approx(-right)
-    assert 0.09 < left < 0.14
+    assert 0.08 < left < 0.125  # the truth, shrunk
     assert [cell.deviation for cell in groups["ac"].cells] == [0, 0]
 
 
 def test_a_model_without_ties_or_data_without_edges_tests_nothing():
     untied = run_motif(cohort(), {"levels": ["region"]}, **EVERYTHING).result
-    assert "the model ties no cells" in untied.summary
+    assert {group.status for group in untied.groups} == {"one_cell"}
     empty = run_motif(cohort(), MODEL, {"edges": {"min_weight": 9}}, **EVERYTHING).result
-    assert "No group of tied cells could be tested (6 no edges)" in empty.summary
+    assert sum(group.status == "no_edges" for group in empty.groups) == 6
     assert untied.overall.p_value is empty.overall.p_value is empty.tolerance is None
 
 
@@ -145,7 +144,10 @@ def test_a_model_without_ties_or_data_without_edges_tests_nothing():
         ({"methods": ["anova", "anova"]}, "twice"),
         ({"tolerance": 0.1, "epsilon": 0.1}, "only one"),
         ({"penalty": 1}, "needs deviations"),
-        ({"pair_by": "name"}, "node_permutation"),
+        ({"pair_by": "name", "methods": ["paired"]}, "methods node and"),
+        ({"covariates": ["age"], "methods": ["anova"]}, "put one first"),
+        ({"cluster": "family", "methods": ["wilks_aggregated"]}, "unit is the subject"),
+        ({"methods": ["anova"], "correction": "tfnbs"}, "needs permutations"),
         ({"methods": ["paired"], "correction": "max_statistic"}, "needs permutations"),
         ({"methods": ["wilks_aggregated"], "measure": "mean_weight"}, "only present or absent"),
         ({"deviations": "l1", "measure": "mean_weight"}, "about probabilities"),
@@ -159,9 +161,9 @@ def test_contradictory_specs_are_refused(options, message):
 def test_methods_that_the_data_cannot_bear_are_refused():
     with pytest.raises(InputError, match="one subject, and 'friedman' needs two"):
         run_motif(cohort(3, subject="one"), MODEL, methods=["friedman"])
-    with pytest.raises(InputError, match="every test of weights"):
-        run_motif(cohort(1), MODEL, measure="mean_weight")
-    with pytest.raises(InputError, match="tests one graph"):
+    with pytest.raises(InputError, match="'components' needs two"):
+        run_motif(cohort(1), MODEL, correction="components")
+    with pytest.raises(InputError, match="tests one subject"):
         run_motif(cohort(2), MODEL, methods=["node_permutation"])
 
 
@@ -219,6 +221,7 @@ def described(graphs, directed, sides, regions, between, options):
         if group.tolerance:
             numbers[key, "differs"] = group.tolerance.p_differs
             numbers[key, "equivalent"] = group.tolerance.p_equivalent
+        if group.tolerance and (group.effect.low is not None or options != WEIGHTED):
             numbers[key, "width"] = group.effect.high - group.effect.low
     return {key: value for key, value in numbers.items() if value is not None}
 

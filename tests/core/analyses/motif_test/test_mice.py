@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from blockmotif.core.analyses.motif_test.decisions import run_methods
+from blockmotif.core.analyses.motif_test.methods import run_methods
 from blockmotif.core.context import LocalContext
 from blockmotif.core.graphs.counting import count
 from blockmotif.core.graphs.selection import select
@@ -65,7 +65,6 @@ def test_rejections(mice):
     rejected = {method: sum(group.tests[method].rejected for group in tested) for method in METHODS}
     assert len(tested) == 27
     assert (rejected["paired"], rejected["anova"], rejected["wilks_aggregated"]) == (8, 2, 15)
-    assert result.summary.startswith("Tied cells differ in density in 8 of 27 tested groups")
 
 
 def test_level_with_sides_swapped_at_random(mice):

@@ -7,11 +7,12 @@ import pytest
 from scipy import special, stats
 
 from blockmotif.core.models.likelihood import likelihood_ratio
+from blockmotif.core.stats import Reference
 from blockmotif.core.stats.contingency.enumeration import exact_cumulants
 from blockmotif.core.stats.contingency.fourier import fourier_cumulants
 from blockmotif.core.stats.contingency.tables import Tables
 from blockmotif.core.stats.contingency.wilks import summands
-from support.motifs import as_groups, assert_level, local, rate
+from support.motifs import as_groups, assert_level, local, methods_on, rate
 
 
 def g_statistic(edges, pairs):
@@ -49,7 +50,7 @@ def test_small_tables_get_the_exact_conditional_p_value(pairs, total):
     found = local("wilks_aggregated", outcomes[None], pairs)
     expected = [chances[statistics >= each - 1e-9].sum() for each in statistics]
     assert np.exp(found.log_p) == pytest.approx(expected, rel=1e-4)
-    assert set(found.reference) == {"exact"}
+    assert set(found.reference) == {Reference.EXACT}
 
 
 @pytest.mark.parametrize(("pairs", "total"), [*SMALL[:4], ([100, 1000, 5000], 60), ([9] * 5, 8)])
@@ -155,4 +156,4 @@ def test_individual_tests_find_asymmetries_that_cancel_across_graphs():
     assert local("wilks_aggregated", edges, 1000).log_p[0] > np.log(0.9)
     assert found.statistic[0] == pytest.approx(6 * g_statistic([130, 70], [1000, 1000]))
     assert found.log_p[0] == pytest.approx(stats.chi2.logsf(found.statistic[0], 6), rel=0.01)
-    assert found.graphs.log_p.shape == (6, 1)
+    assert methods_on(edges, 1000).wilks_individual.graphs.log_p.shape == (6, 1)
