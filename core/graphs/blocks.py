@@ -84,6 +84,8 @@ class Counts:
     too."""
     weights: Floats | None = None
     """The sum of the edges' weights, if it was asked for."""
+    scans: Ints | None = None
+    """How many graphs each row sums, once some are merged."""
 
     def take(self, rows: Ints) -> "Counts":
         def picked(values: Array) -> Array:
@@ -99,6 +101,7 @@ class Counts:
             edges=picked(self.edges),
             pairs=picked(self.pairs),
             weights=None if self.weights is None else picked(self.weights),
+            scans=None if self.scans is None else self.scans[rows],
         )
 
     def by_subject(self) -> "Counts":
@@ -131,4 +134,5 @@ class Counts:
             edges=summed(self.edges),
             pairs=summed(self.pairs),
             weights=None if self.weights is None else summed(self.weights),
+            scans=np.array(sizes),
         )

@@ -39,7 +39,7 @@ def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> Loc
         rows = model.rows_of(values[:, some])
         rows = unexplained(rows, model.z)
         if model.terms == 1:
-            rows *= np.where((rows * rows * rows).sum(axis=0) < 0, -1, 1)
+            rows *= _standard_signs(rows, model)
         observed = shuffles.observed.statistics(shuffles.residuals(rows), signed=one_sided)[0]
         rows = rows if complete else _in_order(rows, shuffles)
         null = draws.statistics(shuffles.residuals(rows), signed=one_sided)
@@ -68,6 +68,14 @@ def _random_draws(shuffles: Rearrangements) -> Rearranged:
     model = shuffles.model
     count = min(max(_DRAWN_ROWS // model.x.size, _FEWEST_DRAWS), _DRAWS)
     return shuffles.at_random(count, np.random.default_rng(0))
+
+
+def _standard_signs(rows: Floats, model: LinearModel) -> Floats:
+    """Those that make each column's skew positive, or if it has none its statistic."""
+    squares = rows * rows
+    skew = np.einsum("ij,ij->j", squares, rows)
+    skewed = np.abs(skew) > ROUNDING * squares.sum(axis=0) ** 1.5
+    return np.where(np.where(skewed, skew, model.x[:, 0] @ rows) < 0, -1.0, 1.0)
 
 
 def _in_order(rows: Floats, shuffles: Rearrangements) -> Floats:

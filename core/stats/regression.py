@@ -60,7 +60,7 @@ def linear_test(
                 found.log_ratio_error[some] = logs.error
                 if ratios and not design.equal_variances:
                     found.shares[:, some] = _shares(present_some - means, np.array(sides))
-                if model.lone or (ratios and not (design.within or design.equal_variances)):
+                if ratios and (model.lone or not (design.within or design.equal_variances)):
                     tests[usable] = _with_logs(tests[usable], _parametric(logs, model)[0], model)
         if permute:
             tests = _with_permutations(tests, present, model, discrete[columns] | np.isinf(fit.f))

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from blockmotif.core.analyses.cohorts.contrasts import Contrasts
+from blockmotif.core.analyses.cohorts.default import regress
 from blockmotif.core.analyses.cohorts.family import Options, Tested, with_permutations
-from blockmotif.core.analyses.cohorts.readings import Readings, regress
+from blockmotif.core.analyses.cohorts.readings import Readings
 from blockmotif.core.analyses.cohorts.scaling import Scaling
 from blockmotif.core.analyses.cohorts.study import Study
 from blockmotif.core.arrays import Bools, Floats, Ints, slices
@@ -114,6 +115,7 @@ class CellTests:
     means: Floats
     """A row for each side."""
     discrete: Bools
+    sparse: Bools
     untestable: dict[str, Bools]
     """Reasons why cells were not tested; the first that applies is the one to give."""
 
@@ -142,7 +144,7 @@ def assess_cells(
     untestable = dict([first, *(skipped or {}).items(), *others])
     wanted = np.flatnonzero(~np.any(list(untestable.values()), axis=0))
     found, least = Regression.untested(count), np.full(count, np.nan)
-    means, discrete = cells.pooled_means(), np.zeros(count, bool)
+    means, (discrete, sparse) = cells.pooled_means(), np.zeros((2, count), bool)
     bounds = np.searchsorted(cells.study.side, np.arange(1, len(means)))
     for places, readings in cells.read(wanted):
         options.report("testing", places[0] / len(wanted))
@@ -153,7 +155,7 @@ def assess_cells(
             means[-1, some] /= cells.scale
         elif not cells.model:
             means[-1, some] -= np.log(cells.scale)
-        discrete[some] = readings.discrete
+        discrete[some], sparse[some] = readings.discrete, readings.sparse
     untestable |= {
         "too_few_subjects": np.isnan(found.estimate),
         "no_variation": ~found.tests.tested,
@@ -172,7 +174,7 @@ def assess_cells(
             (source[tested], target[tested]),
             options,
         )
-    return CellTests(found, family, means, discrete, untestable)
+    return CellTests(found, family, means, discrete, sparse, untestable)
 
 
 def _spread_out(cells: Ints) -> Ints:

@@ -54,7 +54,7 @@ class Contrasts(Readings):
 
     @cached_property
     def discrete(self) -> Bools:
-        return self._in_any_cell(self.cells.discrete)
+        return self._in_any_cell(self.cells.discrete) | (self.sparse & (self.measure == "density"))
 
     @cached_property
     def sparse(self) -> Bools:

@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from blockmotif.core.analyses.cohorts.default import regress
 from blockmotif.core.analyses.cohorts.family import Options, Tested, with_permutations
-from blockmotif.core.analyses.cohorts.readings import Readings, regress, stack
+from blockmotif.core.analyses.cohorts.readings import Readings, stack
 from blockmotif.core.analyses.cohorts.study import Study
 from blockmotif.core.arrays import Array, Floats, Ints, ratio
 from blockmotif.core.graphs.measures import log_of_means
@@ -125,7 +126,13 @@ def _two_cells(groups: Groups, members: Ints, options: Options) -> tuple[Regress
     edges, pairs, means = (
         stack([getattr(x, of) for x in sides]) for of in ("edges", "pairs", "means")
     )
-    readings = Readings(groups.measure, edges, pairs, means)
+    readings = Readings(
+        groups.measure,
+        edges,
+        pairs,
+        means,
+        scans=None if sides[0].scans is None else np.tile(sides[0].scans, 2),
+    )
     found, least = regress(readings, groups.paired_design, permute=not options.by_permutation)
     tests = replace(found.tests, statistic=found.tests.statistic**2)
     # Cells that agree exactly in every subject are as tied as can be.

@@ -10,12 +10,9 @@ from blockmotif.core.arrays import Array, Bools, Floats, Ints, ratio
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.measures import log_of_means, means_of
 from blockmotif.core.graphs.sliced import of_cells
-from blockmotif.core.stats import Design, LocalTests, Reference, Regression, linear_test
-from blockmotif.core.stats.score import quasi_score_test
 from blockmotif.schema.analysis import Measure
 
 SPARSE = 10  # edges, or for densities non-edges, that a subject can expect in the cell
-_BIAS = 0.1  # in standard errors; it raises a level of 0.05 to 0.051
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,8 @@ class Readings:
     """The measure, before any log."""
     factors: Floats | None = None
     """For each row, what its means have been multiplied by to put it on a common scale."""
+    scans: Array | None = None
+    """For each row, the graphs that it sums, where any sums several."""
 
     @classmethod
     def of(cls, sides: Sequence[Counts], cells: Ints | slice, measure: Measure) -> "Readings":
@@ -38,7 +37,12 @@ class Readings:
         weights = None
         if measure != "density":
             weights = stack([of_cells(x.weights, cells) for x in sides if x.weights is not None])
-        return cls(measure, edges, pairs, means_of(edges, pairs, weights, measure))
+        scans = None
+        if any(side.scans is not None for side in sides):
+            scans = np.concatenate(
+                [np.ones(len(x.names)) if x.scans is None else x.scans for x in sides]
+            )
+        return cls(measure, edges, pairs, means_of(edges, pairs, weights, measure), scans=scans)
 
     @cached_property
     def values(self) -> Floats:
@@ -52,17 +56,20 @@ class Readings:
 
     @cached_property
     def discrete(self) -> Bools:
+        """Whether the values have lumps that no count of edges accounts for."""
         if self.measure == "density":
-            return self.sparse
+            return np.asarray(self._some_pairs.max(axis=0) <= 1)
         return np.asarray(((self.edges == 0) & (self.pairs > 0)).any(axis=0))
 
     @cached_property
     def density(self) -> Floats:
+        if self.scans is not None:
+            return ratio((1 / self.scans) @ self.edges, (1 / self.scans) @ self.pairs)
         return ratio(self.edges.sum(axis=0), self.pairs.sum(axis=0))
 
     @cached_property
     def sparse(self) -> Bools:
-        pairs = self.pairs[:1] if not self.pairs.strides[0] else self.pairs
+        pairs = self._some_pairs
         fewest = pairs.min(axis=0, where=pairs > 0, initial=2**62)
         if self.measure == "density":
             return np.asarray(np.minimum(self.density, 1 - self.density) * fewest < SPARSE)
@@ -91,6 +98,13 @@ class Readings:
         return ratio(self.noise, self._scaled_density)
 
     @property
+    def _some_pairs(self) -> Array:
+        """Those of one scan, since rescans may only repeat it."""
+        if self.scans is not None:
+            return np.asarray(self.pairs / self.scans[:, None])
+        return self.pairs if self.pairs.strides[0] else self.pairs[:1]
+
+    @property
     def _scaled_density(self) -> Floats:
         if self.factors is None:
             return self.density
@@ -104,42 +118,3 @@ def stack(parts: Sequence[Array]) -> Array:
     if all(not part.strides[0] and np.array_equal(part[0], parts[0][0]) for part in parts):
         return np.broadcast_to(parts[0][0], (sum(map(len, parts)), *parts[0].shape[1:]))
     return np.ascontiguousarray(np.concatenate(parts))
-
-
-def regress(
-    readings: Readings, design: Design, *, permute: bool = True
-) -> tuple[Regression, Floats]:
-    """The default test of each column, and the least log p-value that its counts allow."""
-    found = linear_test(
-        readings.values,
-        design,
-        ratios=readings.amounts,
-        discrete=readings.discrete,
-        permute=permute,
-    )
-    least = _by_counts(readings, design, found)
-    found.tests[:] = found.tests.at_least(least, Reference.COUNTS)
-    return found, least
-
-
-def _by_counts(readings: Readings, design: Design, found: Regression) -> Floats:
-    """Subjects who differ in pairs are not exchangeable, and few edges cannot show their own
-    spread. There the difference must also pass a test that knows how counts vary."""
-    least = np.full(len(found.estimate), np.nan)
-    noise, model = readings.noise, design.model()
-    if noise is None or not model.estimable:
-        return least
-    unlike = noise.max(axis=0) > (1 + 1e-9) * noise.min(axis=0, where=noise > 0, initial=np.inf)
-    if (scored := unlike & (readings.sparse | model.lone) & found.tests.tested).any():
-        dispersion = np.broadcast_to(readings.least_dispersion, len(least))[scored]
-        means = readings.means[:, scored]
-        least[scored] = quasi_score_test(
-            means, noise[:, scored], design, least_dispersion=dispersion
-        )
-    if readings.bias is not None:
-        shift = np.linalg.norm(model.x.T @ model.rows_of(readings.bias), axis=0)
-        error = found.error * np.abs(model.x[:, 0] @ model.tested[:, 0])
-        if (biased := (shift > _BIAS * error) & found.tests.tested).any():
-            plain: LocalTests = linear_test(readings.means[:, biased], design, permute=False).tests
-            least[biased] = np.fmax(least[biased], plain.log_p)
-    return least

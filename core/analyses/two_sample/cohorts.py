@@ -104,16 +104,16 @@ def _intervals(cells: Cells, found: CellTests, alpha: float) -> tuple[Floats, Fl
         ratio = np.exp(difference) * (1 if cells.model else scale)
         return np.where(found.discrete, np.nan, ratio), difference
     ratio = np.nan * difference if cells.model else scale * regression.ratio_interval(alpha)
-    if cells.measure == "density" and not cells.model and found.discrete.any():
+    if cells.measure == "density" and not cells.model and found.sparse.any():
         # A few edges cannot show their spread: never be surer than their number allows.
-        edges, pairs = (each[:, found.discrete] for each in cells.totals)
+        edges, pairs = (each[:, found.sparse] for each in cells.totals)
         a, b = (wilson_interval(x, n, alpha=alpha) for x, n in zip(edges, pairs, strict=True))
         for own, other in (
             (ratio, ratio_interval(a, b)),
             (difference, difference_interval(a, scale * b)),
         ):
-            own[1, found.discrete] = np.fmin(own[1, found.discrete], other[1])
-            own[2, found.discrete] = np.fmax(own[2, found.discrete], other[2])
+            own[1, found.sparse] = np.fmin(own[1, found.sparse], other[1])
+            own[2, found.sparse] = np.fmax(own[2, found.sparse], other[2])
     return (
         consistent_interval(ratio, log_p, null=scale, alpha=alpha, log=True),
         consistent_interval(difference, log_p, alpha=alpha),

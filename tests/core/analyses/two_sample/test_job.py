@@ -78,7 +78,7 @@ def test_the_verdict_is_tippetts_p_value_of_each_uncorrected_cell_once(rng):
     assert result.provenance.spec["test"] == "fisher"
 
 
-@pytest.mark.parametrize("correction", ["holm", "fdr_bh", "max_statistic", "components"])
+@pytest.mark.parametrize("correction", ["holm", "fdr_bh", "max_statistic", "tfnbs"])
 def test_the_verdict_rejects_just_when_some_cell_does(rng, correction):
     a, b = brains(rng, range(8), left_x=0.33), brains(rng, range(8, 16))
     least = between(a, b, blocks="area", correction=correction, permutations=999).overall.p_value
