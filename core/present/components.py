@@ -38,21 +38,22 @@ def sentences(view: "LocalTestsView") -> str:
         sizes = _components(view)["size"]
         return f"The largest subnetwork has {counted(sizes[0], view.noun)}." if len(sizes) else ""
     shown = view.strongest(MOST_FINDINGS)
-    ways = Counter(each.claim.direction for each in shown).most_common(2)
+    ways = Counter(each.claim.direction for each in shown if not each.claim.subject).most_common(2)
     among = "the" if len(shown) == view.rejected else "the strongest"
-    leaning = listed(f"{count:,} {'is' if count == 1 else 'are'} {way}" for way, count in ways)
+    counts = listed(f"{count:,} {'is' if count == 1 else 'are'} {way}" for way, count in ways)
+    leaning = f"In this sample, of {among} {len(shown):,} {view.noun}s found, {counts}. "
     return (
-        f"It centres on {_hubs(view, found(view)['cells'][0])}. In this sample, of {among} "
-        f"{len(shown):,} {view.noun}s found, {leaning}. The p-value is about the subnetwork as a "
-        f"whole, not about any one {view.noun} in it."
+        f"It centres on {_hubs(view, 1)[0]}. {leaning * bool(ways)}The p-value is about the "
+        f"subnetwork as a whole, not about any one {view.noun} in it."
     )
 
 
 def highlights(view: "LocalTestsView", most: int) -> list[Highlight]:
+    hubs = _hubs(view, most)
     return [
         Highlight(
             index=row["index"],
-            connection=f"around {_hubs(view, pl.Series(row['cells']))}",
+            connection=f"around {hubs[row['index']]}",
             finding=f"a subnetwork of {counted(row['size'], view.noun)}",
             p_adjusted=row["p_value"],
         )
@@ -61,11 +62,11 @@ def highlights(view: "LocalTestsView", most: int) -> list[Highlight]:
 
 
 def table(view: "LocalTestsView") -> Table:
-    components = _components(view)
+    components, hubs = _components(view), _hubs(view, MOST_ROWS)
     rows = [
         {
             "Subnetwork": str(row["index"] + 1),
-            "Most connected blocks": _hubs(view, pl.Series(row["cells"])),
+            "Most connected blocks": hubs[row["index"]],
             "Size": number(row["size"]),
             "p": p_value(row["p_value"]),
             "A finding": "yes" if row["rejected"] else "no",
@@ -81,12 +82,15 @@ def table(view: "LocalTestsView") -> Table:
 
 
 def _components(view: "LocalTestsView") -> pl.DataFrame:
-    frame: pl.DataFrame = view.result.components.frame.with_row_index()
-    return frame
+    rows: pl.LazyFrame = view.result.components.lazy()
+    return rows.drop("cells").with_row_index().collect()
 
 
-def _hubs(view: "LocalTestsView", cells: pl.Series) -> str:
-    ends = pl.concat([cells.struct["from"], cells.struct["to"]]).alias("block").to_frame()
-    degrees = ends.group_by("block", maintain_order=True).len()
-    hubs = degrees.sort("len", descending=True, maintain_order=True)["block"].head(_HUBS)
-    return listed(map(view.names.block, hubs.to_list()))
+def _hubs(view: "LocalTestsView", components: int) -> dict[int, str]:
+    """The most connected blocks of each of the first components."""
+    cells = view.cells().filter(pl.col("component") < components)
+    ends = pl.concat(cells.select("component", block=end) for end in ("from", "to"))
+    degrees = ends.group_by("component", "block", maintain_order=True).len()
+    ranked = degrees.sort("len", descending=True, maintain_order=True)
+    hubs = ranked.group_by("component").agg(pl.col("block").head(_HUBS)).collect()
+    return {index: listed(map(view.names.block, blocks)) for index, blocks in hubs.rows()}

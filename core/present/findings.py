@@ -68,8 +68,8 @@ class Claim:
     more: dict[str, str] = field(default_factory=dict)
     """Further columns for the table."""
 
-    def finding(self) -> str:
-        return self.direction + (f" ({self.values})" if self.values else "")
+    def finding(self, joint: str = " ") -> str:
+        return self.direction + (f"{joint}({self.values})" if self.values else "")
 
     def sentence(self, *, doubted: bool, first: bool = False) -> str:
         verb = {"is": "seems", "are": "seem"}[self.verb] if doubted else self.verb
@@ -91,13 +91,13 @@ class Finding:
     """Against a tolerance."""
 
 
-def against(first: float | None, second: float | None, lean: float) -> str:
+def against(first: float | None, second: float | None, lean: float, unit: str = "") -> str:
     """The larger first. Nothing if covariates or a scale turn the test against these values."""
     if first is None or second is None or (first - second) * lean < 0:
         return ""
     high, low = max(first, second), min(first, second)
     digits = next((n for n in range(2, 7) if brief(high, n) != brief(low, n)), 2)
-    return f"{brief(high, digits)} against {brief(low, digits)}"
+    return f"{brief(high, digits)} against {brief(low, digits)}{unit}"
 
 
 def findings_table(view: "LocalTestsView") -> Table:
@@ -117,7 +117,7 @@ def findings_table(view: "LocalTestsView") -> Table:
     rows = [
         {
             "Connection": each.claim.connection,
-            finding: each.claim.finding(),
+            finding: each.claim.finding("\n"),
             next(iter(scales)) if len(scales) == 1 else "Effect": _effect(each.claim, len(scales)),
             **each.claim.more,
             "p": p_value(10**each.log10_p, each.log10_p),

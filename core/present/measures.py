@@ -9,14 +9,20 @@ class Measure:
     definition: str
     more: str = "stronger"
     less: str = "weaker"
+    unit: str = ""
+    """Follows a value that would otherwise be misread."""
 
 
 _MEASURES = {
-    "density": Measure("density", "edges over pairs of nodes", "denser", "sparser"),
-    "mean_weight": Measure("mean weight", "the sum of edge weights over pairs of nodes"),
+    "density": Measure(
+        "density", "the share of pairs of nodes that have an edge", "denser", "sparser"
+    ),
+    "mean_weight": Measure("mean weight", "the sum of edge weights divided by the pairs of nodes"),
     "mean_edge_weight": Measure("mean edge weight", "the mean weight of the edges present"),
     "log_mean_weight": Measure(
-        "log mean weight", "the logarithm of the sum of edge weights over pairs of nodes"
+        "log mean weight",
+        "the natural logarithm of the mean weight per pair of nodes",
+        unit=" in log weight",
     ),
 }
 

@@ -42,7 +42,7 @@ def components(view: LocalTestsView) -> Figure:
 
 def _circle(axes: Axes, ends: Ints, colours: Array, view: LocalTestsView) -> None:
     blocks, place, degree = np.unique(ends.ravel(), return_inverse=True, return_counts=True)
-    angle = np.pi / 2 - 2 * np.pi * (np.arange(len(blocks)) + 0.5) / len(blocks)
+    angle = np.pi / 2 + 2 * np.pi * (np.arange(len(blocks)) + 0.5) / len(blocks)
     points = np.column_stack([np.cos(angle), np.sin(angle)])
     many = ends.shape[1] > _MOST_AS_SHAPES
     lines = LineCollection(

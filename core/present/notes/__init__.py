@@ -11,7 +11,6 @@ SENTENCES["values_cut"] = lambda kept, cells, most_rows: (
 SENTENCES["too_coarse"] = lambda tests: (
     f"Tests that could not pass the correction with so few units, whatever the data: {tests:,}."
 )
-SENTENCES["text"] = lambda text: text
 
 CAUTIONS: dict[str, str] = {}
 """The notes that are set apart, each with the clause that it adds to the headline, if any."""

@@ -97,7 +97,7 @@ def test_the_headline_says_when_the_test_could_not_have_rejected(spec, subjects)
 
 def test_only_an_equivalence_test_claims_that_ties_hold():
     assert "does not show that they match" in case("motif_null").result.summary
-    assert stored(motif(tolerance=0.8)).result.headline == (
+    assert stored(motif(tolerance=0.8), cohort(planted=0.25)).result.headline == (
         "Equivalent to within the tolerance in all 8 comparisons, though 1 smaller difference "
         "can be seen"
     )

@@ -114,7 +114,7 @@ class AssociationView(LocalTestsView):
         claim = Claim(
             connection,
             scale.above if size >= 0 else scale.below,
-            f"by {brief(abs(size))}{each_unit}",
+            f"by {brief(abs(size))}{self.measure.unit}{each_unit}",
             Interval(estimate=effect.estimate, low=effect.low, high=effect.high),
             scale,
         )

@@ -34,7 +34,9 @@ def _of_pair(view: LocalTestsView, group: Group) -> Claim:
         below=below,
         above=above,
     )
-    made = Claim(name, above if lean >= 0 else below, against(*means, lean), scale=scale)
+    made = Claim(
+        name, above if lean >= 0 else below, against(*means, lean, view.measure.unit), scale=scale
+    )
     if sides:
         return made
     high, low = map(view.names.cell, (first, second) if lean >= 0 else (second, first))
@@ -46,8 +48,8 @@ def _of_many(view: LocalTestsView, group: Group) -> Claim:
     scale = Scale(
         "Spread",
         "",
-        f"for more than two tied connections, the standard deviation of their {view.measure.name}"
-        + " over its mean" * relative,
+        f"the standard deviation of {view.measure.name} among three or more tied connections"
+        + ", over their mean" * relative,
         as_percent=relative,
     )
     name = f"{view.names.cell(cells[0])} and {len(cells) - 1:,} tied to it"
@@ -59,6 +61,5 @@ def _of_many(view: LocalTestsView, group: Group) -> Claim:
 
 
 def _mean(view: LocalTestsView, cell: GroupCell) -> float | None:
-    mean: float | None = getattr(cell, "mean", None)
-    dense = view.spec["measure"] == "density" and mean is None
-    return cell.edges / cell.pairs if dense else mean
+    dense = view.spec["measure"] == "density" and cell.mean is None
+    return cell.edges / cell.pairs if dense else cell.mean

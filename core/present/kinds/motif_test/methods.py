@@ -14,7 +14,7 @@ _RATIO = "referred to its exact conditional distribution or to a three-moment ap
 # For two connections, and for more.
 _METHODS = {
     "paired": ("a paired t-test", "repeated-measures ANOVA, confirmed by a rotation test"),
-    "anova": ("one-way ANOVA with subjects as replicates",) * 2,
+    "anova": ("one-way ANOVA with subjects as replicates, confirmed by the paired test",) * 2,
     "friedman": ("the exact sign test", "Friedman's test with subjects as blocks"),
     "permutation": ("flipping the signs of each subject's contrasts",) * 2,
     "wilks_aggregated": (f"the likelihood ratio of counts pooled over graphs, {_RATIO}",) * 2,

@@ -27,15 +27,16 @@ class MotifView(LocalTestsView):
         kept = groups.drop("tests", "tolerance")
         cells = kept.with_columns(tied=pl.col("cells").list.len()).explode("cells").unnest("cells")
         dense = pl.col("edges") / pl.col("pairs") if self.spec["measure"] == "density" else None
-        mean = pl.col("mean") if "mean" in cells.collect_schema() else pl.lit(None, pl.Float64)
-        return cells.with_columns(mean=pl.coalesce(mean, dense))
+        return cells.with_columns(mean=pl.coalesce("mean", dense))  # 0.1.0 stored no mean
 
     @property
     def correction(self) -> str:
-        """The one behind the verdict: a method that does not permute has Holm's for the maximum."""
-        asked: str = self.spec["correction"]
-        holm = asked == "max_statistic" and "permutation" not in self.result.methods[0]
-        return "holm" if holm else asked
+        """The one behind the verdict: a method that does not permute has Holm's in its place."""
+        asked, first = str(self.spec["correction"]), self.result.methods[0]
+        permutes = "permutation" in first or (first == "paired" and self.is_current)
+        return (
+            "holm" if asked in ("max_statistic", "components", "tfnbs") and not permutes else asked
+        )
 
     def claim(self, record: Group) -> Claim:
         return claims.claim(self, record)

@@ -49,7 +49,7 @@ class TwoSampleView(LocalTestsView):
         return Claim(
             self.names.cell(record),
             self.scale.above if lean >= 0 else self.scale.below,
-            against(record.a.mean, record.b.mean, lean),
+            against(record.a.mean, record.b.mean, lean, self.measure.unit),
             record.difference if self.signed else record.ratio,
             self.scale,
         )

@@ -73,6 +73,11 @@ def test_probabilities_are_those_observed_and_fitted():
     assert fitted[0, 1] == fitted[3, 4] == pytest.approx((observed[0, 1] + observed[3, 4]) / 2)
 
 
+def test_a_weighted_test_draws_weights():
+    observed = mesh_of(fits.probabilities(view_of(stored(motif(measure="mean_weight")))).axes[0])
+    assert (observed[0, 1], observed[3, 4]) == pytest.approx((0.8 * 5, 0.3 * 5), abs=0.4)
+
+
 def test_the_model_gives_copies_one_pattern():
     matrix = colours(fits.model(view_of(case("motif"))))
     assert (matrix[:3, :3] == matrix[3:, 3:]).all()

@@ -112,6 +112,12 @@ def test_every_finding_is_listed_under_a_date_and_with_new_labels():
             ["8 undirected graphs of 8 subjects", "paired t-test", "Hochberg", "left less right"],
             ["Holm", "scans", "ANOVA", "likelihood", "adjusted for"],
         ),
+        (
+            motif(methods=["anova", "permutation"], correction="max_statistic"),
+            ["Holm"],
+            ["maximum"],
+        ),
+        (motif(data={"dataset": "d"} | ONE), ["node as the independent", "cluster variance"], []),
         (motif(model=MODEL | {"between": "flat"}), ["paired t-test", "ANOVA"], []),
         (
             motif(data={"dataset": "d"} | ONE, methods=["wilks_aggregated"], correction="none"),
