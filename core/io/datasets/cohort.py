@@ -9,6 +9,7 @@ from blockmotif.core.io.datasets.parts import ReadGraph
 from blockmotif.core.io.datasets.storage import StoredGraph
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError, quote_some
+from blockmotif.schema.folders import is_chosen
 
 _OCCASION = (
     r"(?i)(?<![a-z0-9])((ses|run)-[a-z0-9+]+|(ses|session|run|scan|visit|rep|day|wave|tp?|v)[-_]?\d+"
@@ -74,7 +75,7 @@ def require_one_measure(
                 f"{subject!r} may be different measures, atlases or people, and would be pooled as "
                 "rescans. Choose one kind with `files`, give each a row in a subjects table with "
                 "a `graph` column, or set `rescans` to true.",
-                {"files": _patterns(list(kinds.values())), "rescans": [True]},
+                {"files": _patterns(subject, [*kinds.values()], graphs), "rescans": [True]},
             )
 
 
@@ -89,11 +90,17 @@ def _kind(graph: StoredGraph) -> tuple[str, int | None]:
     ).lower(), graph.layer if is_slice else None
 
 
-def _patterns(graphs: Sequence[StoredGraph]) -> list[str]:
-    """For each file, a pattern of the words that it does not share with all the others."""
-    names = sorted({re.sub(_OCCASION, "", graph.file.rpartition("/")[2]) for graph in graphs})
-    words = [re.findall(r"[^_]+", name) for name in names]
+def _patterns(
+    subject: str, kinds: Sequence[StoredGraph], graphs: Sequence[StoredGraph]
+) -> list[str]:
+    """For each kind, the words that set its file apart, if every subject has such a file."""
+    names = {re.sub(_OCCASION, "", graph.file.rpartition("/")[2]) for graph in kinds}
+    words = [re.findall(r"[^_]+", name.replace(subject, "_")) for name in sorted(names)]
     shared = set(words[0]).intersection(*words)
-    return [
-        "*".join(["", *own, ""]) for each in words if (own := [w for w in each if w not in shared])
-    ]
+    patterns = ["*".join(["", *(w for w in each if w not in shared), ""]) for each in words]
+
+    def subjects(pattern: str) -> set[str | None]:
+        return {g.attributes.get("participant_id") for g in graphs if is_chosen(g.file, [pattern])}
+
+    is_apart = (p for p in patterns[:10] if not all(is_chosen(g.file, [p]) for g in kinds))
+    return [pattern for pattern in is_apart if subjects(pattern) == subjects("*")]

@@ -47,6 +47,7 @@ def test_a_subject_s_measures_are_not_rescans(read, names):
     graphs, subjects = {f"{name}.csv": EDGE for name in names}, "subject,age\n1,30\n"
     with pytest.raises(InputError, match="pooled as rescans") as refusal:
         read(graphs, None, subjects)
+    assert refusal.value.choices["files"]
     for pattern in refusal.value.choices["files"]:
         assert len(read(graphs, None, subjects, files=pattern).dataset.graphs) == 1
     assert len(read(graphs, None, subjects, rescans=True).dataset.graphs) == 2
@@ -59,6 +60,12 @@ def test_a_subject_s_measures_are_not_rescans(read, names):
 )
 def test_rescans_need_no_option(read, ends):
     assert len(read({f"sub-1_{end}.csv": EDGE for end in ends}).dataset.graphs) == 2
+
+
+def test_no_pattern_is_offered_that_would_drop_a_subject(read):
+    with pytest.raises(InputError) as refusal:
+        read({f"{name}.csv": EDGE for name in ["sub-1-sc", "sub-1-fa", "sub-2-sc"]})
+    assert refusal.value.choices["files"] == ["*-sc.csv*"]
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred, None])
