@@ -83,6 +83,10 @@ def _kind(graph: StoredGraph) -> tuple[str, int | None]:
     name = graph.name if graph.layer is None else graph_name(graph.file)
     if session := graph.attributes.get("ses"):
         name = re.sub(f"_{re.escape(session)}(?![^_])", "", name)
+    if (subject := graph.attributes["participant_id"]).startswith("sub-") and subject[-1].isalpha():
+        name = re.sub(
+            f"{re.escape(subject)}_(?=[0-9])", subject, name
+        )  # sub-HC_01 and sub-HC_02 may be two people
     # The layers of one subject's file may be measures or slices of time.
     is_slice = graph.stated_attributes() == bids_attributes(graph.file) != {}
     return re.sub(

@@ -1,11 +1,13 @@
 """Which column of a table holds the ids. Row numbers are not ids, and where two fit, we ask."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
 import polars as pl
 
+from blockmotif.core.arrays import Array
 from blockmotif.core.io.datasets.label_tables import Table
 from blockmotif.core.io.readers.names import find_column, is_id_name, is_number_name
 from blockmotif.core.io.readers.values import INTEGER
@@ -62,21 +64,26 @@ def column_numbering(table: Table, wanted: Wanted, option: str) -> int | None:
         return None
     columns = [find_column(wanted, table.names, option)] if wanted else range(len(table.names))
     places = {i: found for i in columns if (found := places_in(table, i)) is not None}
-    named = [
-        index
-        for index in places
-        if wanted or (is_number_name(table.names[index]) and (index or not table.has_row_numbers))
-    ]
+    named = [index for index in places if wanted or _is_numbering(table, index)]
     expected = places[named[0]] if named else np.arange(len(table))
     if not all(np.array_equal(places[index], expected) for index in named or places):
         raise ambiguous(table, named or list(places), option, or_order=True)
     return named[0] if named else None
 
 
-def places_in(table: Table, column: int) -> np.ndarray | None:
-    if not str(table.columns[column][0]).strip()[:1].isdigit():
+def _is_numbering(table: Table, column: int) -> bool:
+    """V1 to V4 may number the nodes, or be their names in any order."""
+    is_plain = table.ids(column)[0][0].isdigit() and (column > 0 or not table.has_row_numbers)
+    return is_plain and is_number_name(table.names[column])
+
+
+def places_in(table: Table, column: int) -> Array | None:
+    """From 0, for a column with each of the numbers once, all after the same word if any."""
+    first = re.fullmatch(r"(\D*)[0-9][0-9.e+]*", str(table.columns[column][0]).strip())
+    if first is None:
         return None
-    numbers = table.ids(column).cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
+    digits = table.ids(column).str.strip_prefix(first[1])
+    numbers = digits.cast(pl.Int64, strict=False).fill_null(-1).to_numpy()
     places = numbers - (numbers.min() == 1)
     return places if np.array_equal(np.sort(places), np.arange(len(table))) else None
 

@@ -33,6 +33,8 @@ def settle_labels(
     def labels() -> Iterator[pl.Series]:
         for graph in tables.values():
             ids, *others = (_require_short(column, limits) for column in packs.table(graph.nodes))
+            if len(totals := ids.filter(ids.str.contains("(?i)^(grand )?totals?$"))):
+                raise InputError(f"{graph.name!r}: {totals[0]!r} is no node. Remove its rows.")
             # Where one table gives every node a name of its own, CM and cm are two regions.
             yield from (c for c in others if len(tables) > 1 or c.n_unique() < len(c))
             if graph.ids == "ends" and graph.nodes == graph.own_nodes:

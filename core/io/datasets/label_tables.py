@@ -13,7 +13,14 @@ from blockmotif.core.io.readers.archives import decompressed
 from blockmotif.core.io.readers.grid import Grid, counts_rows
 from blockmotif.core.io.readers.names import is_id_name, is_label_name, plain_names
 from blockmotif.core.io.readers.tables import read_grid
-from blockmotif.core.io.readers.values import INTEGER, as_ids, as_labels, is_number, trimmed
+from blockmotif.core.io.readers.values import (
+    INTEGER,
+    as_ids,
+    as_labels,
+    is_number,
+    is_word,
+    trimmed,
+)
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError
 
@@ -111,20 +118,19 @@ def table_of(grid: Grid, names: Sequence[str] | None) -> Table:
 
 def guessed_names(grid: Grid) -> list[str] | None:
     """For a node table whose first row mixes names and numbers just as the others do."""
-    numeric = [is_number(cell) for cell in grid.top]
-    below = [not grid.holds_words(index) for index in range(grid.width)]
-    if grid.has_header or grid.rest.is_empty() or numeric != below or not all(grid.top):
+    words = [index for index, cell in enumerate(grid.top) if is_word(cell)]
+    below = [index for index in range(grid.width) if grid.holds_words(index)]
+    if grid.has_header or grid.rest.is_empty() or words != below or not all(grid.top):
         return None
     numbers = pl.Series([cell for cell in grid.top if is_number(cell)])
     is_header = len(numbers) > 1 and counts_rows(numbers)  # as pandas writes one
-    if is_header or not 0 < len(numbers) < grid.width or any(map(is_id_name, grid.top)):
-        return None
-    if any(map(is_label_name, grid.top)):
+    is_header |= any(is_id_name(cell) or is_label_name(cell) for cell in grid.top)
+    if is_header or numbers.is_empty() or grid.width == 1:
         return None
     columns = [as_ids(grid.column(index, with_top=True)) for index in range(grid.width)]
-    words = [index for index in range(grid.width) if not numeric[index]]
     names = [f"column_{index}" for index in range(grid.width)]
-    names[max(words, key=lambda index: (columns[index].n_unique(), -index))] = "label"
+    if words:
+        names[max(words, key=lambda index: (columns[index].n_unique(), -index))] = "label"
     is_mostly_distinct = 2 * columns[0].n_unique() > len(columns[0])
     if is_mostly_distinct and columns[0].str.contains(r"^[0-9]+$").all():
         names[0] = "id"

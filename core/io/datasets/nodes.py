@@ -1,7 +1,7 @@
 """Joining a node table to the nodes that a graph's own file gave."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -197,13 +197,15 @@ class NodeTable:
             return self._in_order(own, has_ids=False)
         column = column_numbering(table, self.options.node_id, "node_id")
         if column is None or (places := places_in(table, column)) is None:
-            return self._in_order(own, has_ids=self.options.node_id is not False)
-        name, ordered = table.names[column], table.take(pl.Series(places.argsort()))
-        key = self._key(None) if self.options.node_id else None
-        if column and table.has_nameless_numbers and key is None:
-            ordered = ordered.without(0)
-        joined = NodeTable(ordered, self.options)._in_order(own, has_ids=True)
-        return replace(joined, notes=[], column=name or "id", to="position")
+            return self._in_order(own, has_ids=True)
+        # The first column stays the id if it can, as a column of names does.
+        key = (
+            0
+            if table.is_distinct(0) and not (self.options.node_id or table.has_nameless_numbers)
+            else column
+        )
+        frame = NodeTable(table.take(pl.Series(places.argsort())), self.options)._frame(key)
+        return Joined(frame, column=table.names[column] or "id", to="position")
 
     def _in_order(self, own: pl.DataFrame, *, has_ids: bool) -> Joined:
         table, key = self.table, self._key(None)
@@ -215,7 +217,7 @@ class NodeTable:
         if len(frame) < len(table):
             raise TableError("It lists a node twice. Give one row for each row of the matrix.")
         if counts_rows(frame.to_series()):
-            return Joined(frame, column=frame.columns[0], to="position")
+            return Joined(frame)
         note = "The matrix was joined to the node table by row order, not by the table's ids."
         return Joined(frame, notes=[note])
 

@@ -24,7 +24,7 @@ from blockmotif.schema.reading import Join, Reading
 
 MANIFEST = "dataset.json"
 ALIGNMENT = 64
-PACK_BYTES = 2**27  # mapped pages count as memory, so a large cohort takes several packs
+PACK_BYTES = 2**26  # mapped pages count as memory, so a large cohort takes several packs
 _SHOWN = 10
 
 

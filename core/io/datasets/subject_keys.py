@@ -9,7 +9,8 @@ from functools import cached_property
 from blockmotif.core.io.datasets.naming import graph_name
 from blockmotif.core.io.datasets.storage import StoredGraph
 
-_LONGEST_SPAN = 5  # words
+_WORD = r"[A-Z]?[a-z+]+|[A-Z+]+(?![a-z])|[0-9]+|[^\W_A-Za-z0-9]+"
+_LONGEST_SPAN = 7  # words
 _SUBJECT_NUMBER = r"(?i)(?<![a-z])(?:sub|subj|subject|participant|animal|mouse|id|s|p)[-_ ]?(\d+)"
 
 
@@ -40,7 +41,9 @@ class GraphKeys:
         ]
         for key in map(bare, filter(None, keys)):
             if key in listed:
-                return key, False
+                # sub-HC alone is a group's name where the table lists sub-HC_01.
+                subject = own.get("participant_id", "0")
+                return key, key.startswith(f"{bare(subject)}_") and not re.search(r"\d", subject)
         inside = [span for span in self._subject_spans if span in listed]
         longest = {
             one for one in inside if not any(one != other and one in other for other in inside)
@@ -81,7 +84,7 @@ def keys_of(graphs: Sequence[StoredGraph], in_stack: bool) -> list[GraphKeys]:
 
 
 def _spans(text: str) -> list[str]:
-    words = [word.span() for word in re.finditer(r"(?:[^\W_]|\+)+", text)]
+    words = [word.span() for word in re.finditer(_WORD, text)]
     return [
         text[start:end]
         for index, (start, _) in enumerate(words)

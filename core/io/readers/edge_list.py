@@ -175,7 +175,7 @@ def _find_weight(
         return find_column(wanted.weight, names, "columns.weight")
     usual = weight_column(["" if i in ends else name for i, name in enumerate(names)])
     if usual is not None:
-        return usual if grid.sample(usual) or grid.rest[:, usual].count() else None
+        return usual
 
     def is_numeric(index: int) -> bool:
         if grid.sample(index):
@@ -187,7 +187,8 @@ def _find_weight(
     if len(choices) > 1:
         raise InputError(
             f"The weight may be {quote_some(names[i] for i in choices)}. Name it in "
-            "`columns.weight`, or set that to false for no weights.",
+            "`columns.weight`, or set that to false for no weights. If each row is a subject, name "
+            "each column after its two nodes, like A.B.",
             {"columns.weight": [*(names[i] for i in choices), False]},
         )
     return choices[0] if choices else None

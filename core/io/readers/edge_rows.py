@@ -9,13 +9,14 @@ import polars as pl
 
 from blockmotif.core.io.readers.names import find_column, squashed, weight_column
 from blockmotif.core.io.readers.raw import RawGraph
-from blockmotif.core.io.readers.values import as_ids, spelling_key, trimmed
+from blockmotif.core.io.readers.values import as_ids, is_word, spelling_key, trimmed
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError, quote_some
 
 _DIVIDES = (
     "(subj(ect)?|participant|sub|session|ses|animal|graph|dataset|scan|visit|run|timepoint|wave"
-    "|condition|specimen|sample)(id|name)?|(edge|synapse|connection|link)?(type|kind)"
+    "|condition|specimen|sample|individual|patient|mouse|rat|worm|fly|file|time|year|date|day|age"
+    "|slice|window|epoch|layer)(id|name)?|(edge|synapse|connection|link)?(type|kind)"
 )
 _PLACES = (
     "roi|neuropil|region|compartment|side|nttype|label|notes?|comments?|key"
@@ -92,7 +93,8 @@ class EdgeTable:
             if not divides and distinct < len(pairs) and not is_free:
                 # Few values, which tell apart the rows of a pair.
                 cells = values if values.dtype.is_numeric() else trimmed(values)
-                is_few = 2 * cells.n_unique() <= len(cells)
+                are_words = any(is_word(str(cell)) for cell in cells.drop_nulls().head(1))
+                is_few = cells.n_unique() <= max(len(cells) / 2, 10 * are_words)
                 divides = (
                     is_few and pl.DataFrame([pairs, cells.alias("cell")]).n_unique() > distinct
                 )

@@ -58,6 +58,8 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from _fields(f"{name}.{field}" if name else field, inner)
     elif isinstance(value, list) or _kind(value) == "O":
         yield from _cells(name, value if _kind(value) == "O" else _boxed(value))
+    elif name == "name" and _kind(value) == "u" and value.ndim == 1:  # DSI Studio's lines of text
+        yield name, np.array(value.tobytes().decode().strip("\0\n").split("\n"))
     elif _kind(value) in "biufcU" and value.ndim:
         yield name, checked(value)
 

@@ -17,7 +17,12 @@ MISSING = ["nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?",
 SPREADSHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!|SPILL!|CALC!)"
 INTEGER = r"^(0|-?[1-9][0-9]*)$"
 EXACT_IN_FLOATS = 2**53
-_NUMBER = re.compile(r"[-+]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf|infinity)|true|false", re.I)
+_NUMBER = re.compile(
+    r"[-+\N{MINUS SIGN}]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|\d{1,3}([\s']\d{3})+([.,]\d+)?|inf(inity)?)"
+    r"|true|false",
+    re.IGNORECASE,
+)
+_FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}
 _DECIMAL = r"^[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?$"
 _SCIENTIFIC = r"^-?[0-9](\.[0-9]+)?[eE]\+[0-9]+$"  # the plus sets it apart from names like 2E3
 _GROUPED = r"^[-+]?[1-9][0-9]{0,2}(\%s[0-9]{3})+(\%s[0-9]*)?$"
@@ -40,10 +45,11 @@ def spelling_key(text: pl.Expr) -> pl.Expr:
 
 
 def trimmed(values: pl.Series) -> pl.Series:
-    """Without padding, and with one spelling of each accent and space; null for a blank."""
+    """Without padding, and with one spelling of each accent, space and width; null for a blank."""
     text = values.cast(pl.String).str.strip_chars()
     if text.str.contains(r"[^ -~]").any():
         text = text.str.normalize("NFC").str.replace_all(r"[\s\x00]", " ").str.strip_chars()
+        text = text.str.replace_many(_FULL_WIDTH)
     return text.set(text == "", None)
 
 
@@ -92,9 +98,14 @@ def as_labels(columns: Sequence[pl.Series]) -> list[pl.Series]:
         everywhere = fits.fill_null(True).to_numpy().reshape(shape).all(1)
         return np.asarray(everywhere & numbers.is_not_null().to_numpy().reshape(shape).any(1))
 
-    kinds = throughout(numbers.str.contains(_DECIMAL)).astype(int)
-    kinds[throughout(whole.str.contains(INTEGER))] = 2
-    return [(text, numbers, whole)[kind].slice(i * height, height) for i, kind in enumerate(kinds)]
+    # A column of nothing but the likes of 1,234 does not say what its commas mean.
+    is_vague = throughout(numbers.str.contains(r"^[^,]*$|^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"))
+    is_decimal = throughout(numbers.str.contains(_DECIMAL))
+    kinds = np.select(
+        [throughout(whole.str.contains(INTEGER)), is_decimal & ~is_vague, is_decimal], [3, 2, 1]
+    )
+    forms = text, numbers, numbers.str.replace(",", ".", literal=True), whole
+    return [forms[kind].slice(i * height, height) for i, kind in enumerate(kinds)]
 
 
 def as_weights(values: pl.Series, options: DatasetOptions, place: Place) -> Array:

@@ -39,7 +39,7 @@ def find_pairs(grid: Grid, options: DatasetOptions) -> Pairs | None:
     told = options.layout == "wide"
     if options.layout and not told:
         return None
-    pairs = _pairs(tuple(grid.top))
+    pairs = _pairs(tuple(grid.top)) or _pairs(_without_prefix(tuple(grid.top)))
     if told and not pairs:
         raise InputError("Its columns do not name pairs of nodes. Name each like A.B, or A--B.")
     if pairs and not told:
@@ -48,6 +48,16 @@ def find_pairs(grid: Grid, options: DatasetOptions) -> Pairs | None:
         if is_square or names.intersection(grid.sample(0)):
             return None  # a matrix of nodes that are named like 1_2
     return pairs
+
+
+@lru_cache(1)
+def _without_prefix(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Such as the fc_ of fc_A_B, or the X that R puts before 1.2."""
+    starts = Counter(
+        found[0] for name in names if (found := re.match(r"X(?=\d)|[^\W_]+[\W_]+", name))
+    )
+    prefix = starts.most_common(1)[0][0] if starts else ""
+    return tuple(name.removeprefix(prefix) for name in names)
 
 
 @lru_cache(2)
@@ -59,7 +69,9 @@ def _pairs(names: tuple[str, ...]) -> Pairs | None:
     link, ends = max(found, key=lambda each: len(each[1]), default=("", {}))
     sources, targets = ({pair[side] for pair in ends.values()} for side in (0, 1))
     # In L_front, R_front, L_back... no part stands on both sides.
-    if 2 * len(ends) < len(names) or 3 * len(sources & targets) < len(sources | targets):
+    if len(ends) < min(max(3, len(names) / 4), 10) or 3 * len(sources & targets) < len(
+        sources | targets
+    ):
         return None
     spelt = as_ids(pl.Series([end for pair in ends.values() for end in pair]))
     ids = spelt.unique(maintain_order=True)

@@ -40,11 +40,12 @@ def test_a_subject_s_id_is_taken_whole(name, subject, session):
         ["sub-1_ses-1_seg-4S156_relmat", "sub-1_ses-1_seg-4S256_relmat"],
         ["sub-1_task-rest_run-1", "sub-1_task-nback_run-2"],
         ["sub-1-A", "sub-1-B"],
+        ["sub-HC_01", "sub-HC_02"],
         ["patient_1", "control_1"],
     ],
 )
 def test_a_subject_s_measures_are_not_rescans(read, names):
-    graphs, subjects = {f"{name}.csv": EDGE for name in names}, "subject,age\n1,30\n"
+    graphs, subjects = {f"{name}.csv": EDGE for name in names}, "subject,age\n1,30\nHC,40\n"
     with pytest.raises(InputError, match="pooled as rescans") as refusal:
         read(graphs, None, subjects)
     assert refusal.value.choices["files"]

@@ -48,6 +48,11 @@ JOINS = {
     "names in any column": (pd.DataFrame(PATH, NAMES, NAMES).to_csv(), "id,name", "{n},{name}"),
     "numbered names": (pd.DataFrame(PATH).to_csv(), "name,id", "{name},{i}"),
     "names beside": (mat(A=PATH, rois=NAMES), "id,side,name", "{n},L,{name}"),
+    "DSI Studio": (
+        mat(A=PATH, name=np.frombuffer("\n".join(NAMES).encode(), "u1")),
+        "name,x",
+        "{name},L",
+    ),
     "codes beside": (mat(A=PATH, roi_ids=[10, 11, 12, 13, 14]), "code,name", "1{i},{name}"),
     "an edge list's numbers": ("1,2,1\n2,3,2\n3,4,3\n4,5,4\n", "name,number", "{name},{n}"),
     "names as an attribute": (igraph(), ",name,side", "{row},{name},L"),
@@ -80,6 +85,8 @@ SUBJECTS = {
     "BIDS": (files("sub-0{n}_ses-1_sc.csv"), ",Study.ID,size", "{row},sub-0{n},{n}"),
     "hyphens": (files("sub-HC-0{n}-sc.csv"), "size,participant_id", "{n},sub-HC-0{n}"),
     "inside a name": (files("roi_{name}_cond1.csv"), "size,code", "{n},{name}"),
+    "joined to a word": (files("connS0{n}v2.csv"), "size,code", "{n},S0{n}"),
+    "underscores": (files("sub-HC_0{n}.csv"), "size,participant_id", "{n},HC_0{n}"),
     "a number in a name": (files("Subject00{n}_Condition002.csv"), "id,size", "{n},{n}"),
     "file names": (files("{name}.x1.csv"), "size,file", "{n},{name}.x1.csv"),
     "a stack's numbers": ({"run1.mat": mat(A=STACK)}, "subject,size", "{n},{n}"),
@@ -127,10 +134,11 @@ def test_a_stack_without_ids_goes_by_order_and_says_so(read):
     [
         (MATRIX, "name,rank", "{name},{n}", "rank"),
         (MATRIX, ",name", "{i},{name}", "0"),
+        (MATRIX, "id,name", "ROI_{n},{name}", "id"),
         (MATRIX, "id,index,name", "{row},{n},{name}", "index"),
         ("0,1,1\n1,2,2\n2,3,3\n3,4,4\n", "id,node,name", "{row},{i},{name}", "node"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_two_joins_of_nodes_ask(read, graph, header, form, column):
     with pytest.raises(InputError, match="`node_id`") as refusal:

@@ -42,6 +42,12 @@ def test_a_wide_table(read, link):
     assert graph.attributes == {"participant_id": "006", "eid": "006", "L_b.volume": "5"}
 
 
+@pytest.mark.parametrize("form", ["X{}.{}", "fc_{}_{}", "{}-{}"])
+def test_a_wide_table_of_numbered_nodes(read, form):
+    table = pd.DataFrame({form.format(i, j): STACK[:, i, j] for i, j in PAIRS})
+    assert read(table.to_csv(index=False)).edges(4) == edges(4, "0123")
+
+
 @pytest.mark.parametrize("form", ["csv", "parquet"])
 def test_a_long_wide_table_is_read_in_pieces(read, monkeypatch, form):
     table = pd.concat([wide()] * 9, ignore_index=True).assign(eid=range(100, 163))

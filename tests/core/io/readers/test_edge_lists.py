@@ -139,6 +139,8 @@ AMBIGUOUS = [
     ("0,1,2\n1,0,3\n2,3,0\n", "3 x 3.*`layout`", {"layout": "edges"}, 2),
     (HEADER + "a,b,1\n\nb,c,NaN\n", "Line 4.*`missing_weight`", {"missing_weight": "no_edge"}, 1),
     (HEADER + "a,b,1\nb,c,\n", "Line 3.*`missing_weight`", {"missing_weight": "no_edge"}, 1),
+    (HEADER + "a,b,\nb,c,\n", "Line 2.*`missing_weight`", {"missing_weight": "one"}, 2),
+    ("year,from,to\n2001,a,b\n2002,b,c\n", "'year'.*`split_by`", {"split_by": False}, 2),
     ("a,b,NA\nb,c,1\n", "Line 1.*`missing_weight`", {"missing_weight": "no_edge"}, 1),
     (
         "subject,from,to\ns1,a,b\ns2,a,b\n",

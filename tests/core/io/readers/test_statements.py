@@ -223,3 +223,18 @@ def test_the_short_way_through_a_matrix_agrees_with_the_long(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(graphs, "plain_matrix", lambda *_: None)
         assert outcome() == short
+
+
+def test_numbers_as_other_locales_write_them(read):
+    matrix = "".join(
+        ";".join("1 234,5" if i != j else "0" for j in range(6)) + "\n" for i in range(6)
+    )
+    assert list(read(matrix).edges().values()) == [1234.5] * 15
+    nodes = read("a,b\n", "id;age;side;code\na;31,5;\uff2c;1,234\nb;NA;L;7\n").nodes()
+    assert nodes.rows() == [("a", "31.5", "L", "1,234"), ("b", None, "L", "7")]
+
+
+@pytest.mark.parametrize("files", [["a,b,1\na,Total,1\n"], ["a,b\n", "id,n\na,1\nb,2\nTOTAL,3\n"]])
+def test_a_total_in_a_list_is_no_node(read, files):
+    with pytest.raises(InputError, match="is no node"):
+        read(*files)
