@@ -180,3 +180,15 @@ def test_importing_loads_no_server_or_numerical_code(module):
     loaded = set(subprocess.check_output([sys.executable, "-c", listing], text=True).split())
     assert module in loaded
     assert not loaded & {"numpy", "scipy", "polars", "fastapi", "celery", "sqlalchemy"}
+
+
+def test_a_refusal_s_choices_settle_it_and_the_reading_comes_back(client, tmp_path):
+    (tmp_path / "worms.csv").write_text("animal,pre,post,count\nx,a,b,1\ny,a,b,2\n")
+    (tmp_path / "other.txt").write_text("no graph")
+    with pytest.raises(ProblemError) as refusal:
+        client.upload(tmp_path, files="*.csv")
+    dataset = client.upload(
+        tmp_path, files="*.csv", split_by=refusal.value.problem.choices["split_by"][0]
+    )
+    assert [graph.name for graph in dataset.graphs] == ["worms_x", "worms_y"]
+    assert (dataset.reading.files, dataset.reading.weights) == (["worms.csv"], ["count"])

@@ -18,8 +18,8 @@ SPREADSHEET_ERROR = r"^#(N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!|NULL!|SPILL!|CALC!)"
 INTEGER = r"^(0|-?[1-9][0-9]*)$"
 EXACT_IN_FLOATS = 2**53
 _NUMBER = re.compile(
-    r"[-+\N{MINUS SIGN}]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|\d{1,3}([\s']\d{3})+([.,]\d+)?|inf(inity)?)"
-    r"|true|false",
+    r"[-+\N{MINUS SIGN}]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|\d{1,3}([\s']\d{3})+([.,]\d+)?"
+    r"|inf(inity)?)|true|false",
     re.IGNORECASE,
 )
 _FULL_WIDTH = {chr(code + 0xFEE0): chr(code) for code in range(ord("!"), ord("~") + 1)}

@@ -43,10 +43,14 @@ def find_pairs(grid: Grid, options: DatasetOptions) -> Pairs | None:
     if told and not pairs:
         raise InputError("Its columns do not name pairs of nodes. Name each like A.B, or A--B.")
     if pairs and not told:
-        names = {grid.top[index] for index in pairs.columns}
-        is_square = len(grid.rest) == len(names) == grid.width
-        if is_square or names.intersection(grid.sample(0)):
+        if set(grid.top[1:]).intersection(grid.sample(0)):
             return None  # a matrix of nodes that are named like 1_2
+        is_square = len(grid.rest) == grid.width and len(pairs.columns) == grid.width
+        if is_square:
+            raise InputError(
+                'Its columns may name nodes or edges. Set `layout` to "matrix" or "wide".',
+                {"layout": ["matrix", "wide"]},
+            )
     return pairs
 
 
@@ -57,7 +61,8 @@ def _without_prefix(names: tuple[str, ...]) -> tuple[str, ...]:
         found[0] for name in names if (found := re.match(r"X(?=\d)|[^\W_]+[\W_]+", name))
     )
     prefix = starts.most_common(1)[0][0] if starts else ""
-    return tuple(name.removeprefix(prefix) for name in names)
+    link = "--" if prefix == "X" else "."  # 1.2 alone is a number
+    return tuple(name.removeprefix(prefix).replace(".", link) for name in names)
 
 
 @lru_cache(2)
