@@ -27,14 +27,14 @@ def migrate(settings: Settings) -> None:
     database = Database(settings)
     try:
         if not database.even_when_full(lambda: is_current(database)):
-            _upgrade(database)
+            upgrade_to(database, LATEST)
             with suppress(UnavailableError):  # the next deletion does it otherwise
                 database.scrub()
     finally:
         database.engine.dispose()
 
 
-def _upgrade(database: Database) -> None:
+def upgrade_to(database: Database, revision: str) -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -42,4 +42,4 @@ def _upgrade(database: Database) -> None:
         database.lock(connection, "migrations")
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(_FOLDER).replace("%", "%%"))
-        command.upgrade(config, "head")
+        command.upgrade(config, revision)

@@ -106,6 +106,19 @@ def describe_options(app: FastAPI) -> None:
         schemas = document["components"]["schemas"]
         schemas |= options.pop("$defs")
         schemas["DatasetOptions"] = options | {"examples": [{"tags": ["pilot"]}]}
+        for name, schema in schemas.items():
+            _title_apart(name, schema)
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _title_apart(name: str, schema: dict[str, Any]) -> None:
+    """Generators name classes by titles, and drop any model whose class's name is taken.
+
+    A mapping's class is named after its owner and itself, as `DatasetOptions` would be.
+    """
+    schema["title"] = name
+    for field in schema.get("properties", {}).values():
+        if field.get("type") == "object" and "title" in field:
+            field["title"] = field["title"].removesuffix(" Mapping") + " Mapping"

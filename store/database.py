@@ -75,10 +75,12 @@ class Database:
         with self.sqlite.reserve(spend=True):
             return action()
 
-    def keep_reserve(self) -> None:
+    def tidy(self) -> None:
         if self.sqlite:
-            with self.sqlite.reserve():
-                pass
+            with self.read() as connection, self.sqlite.reserve():
+                due = self.sqlite.must_rebuild(connection)
+            if due:
+                self.scrub()
 
     def scrub(self) -> None:
         """Leave nothing of deleted rows in our own files. Postgres's files are not ours."""

@@ -144,6 +144,8 @@ def delete(store: Store, owner: str, noun: Noun, entry_id: str) -> None:
             connection.execute(jobs.delete().where(jobs.c.id == entry_id))
             garbage.condemn(connection, entry_id)
             usage.add(connection, owner, stored=-freed)
+            if store.database.sqlite:
+                store.database.sqlite.count_deletion(connection)
 
     store.database.even_when_full(delete)
     with suppress(UnavailableError):  # it is scheduled

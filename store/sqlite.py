@@ -2,7 +2,9 @@
 
 import fcntl
 import os
+import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,13 +20,14 @@ _OUTAGES = ("BUSY", "LOCKED", "IOERR", "CANTOPEN", "READONLY", "PROTOCOL", "NOME
 _BUSY_MS = 20_000
 _RESERVE_BYTES = 8 * 2**20
 _PAGES_AT_ONCE = 256  # which the reserve has room for
+_SMALL_BYTES, _REBUILT_BYTES_A_SECOND = 4 * 2**20, 2**30 / 3600
 
 
 class SQLite:
     BEGIN = "BEGIN IMMEDIATE"
 
     def __init__(self, url: sa.URL) -> None:
-        self._url = url
+        self._url, self._rebuilt_at = url, time.monotonic()
         # SQLite gives its log the mode of the database. The latter must not be opened here once
         # it exists, as closing it would drop the locks of this process's connections.
         with suppress(FileExistsError):
@@ -57,22 +60,44 @@ class SQLite:
         name = getattr(error, "sqlite_errorname", "")
         return name.removeprefix("SQLITE_").startswith(_OUTAGES)
 
+    def count_deletion(self, connection: sa.Connection) -> None:
+        """The file's header counts those since it was last rebuilt."""
+        _pragma(connection, f"user_version={_pragma(connection, 'user_version') + 1}")
+
+    def must_rebuild(self, connection: sa.Connection) -> bool:
+        """Rows that once moved between pages leave copies, which nothing else erases."""
+        size = self._file().stat().st_size
+        waited = time.monotonic() - self._rebuilt_at
+        # Writers wait for a rebuilding, so a large file gets one less often.
+        is_time = size < _SMALL_BYTES + waited * _REBUILT_BYTES_A_SECOND
+        return (
+            (is_time and _pragma(connection, "user_version") > 0)
+            or not _pragma(connection, "auto_vacuum")  # made by 0.1.0
+        ) and shutil.disk_usage(self._file()).free > 2 * size
+
     def scrub(self, connection: sa.Connection) -> None:
         """Cut free pages off the file and empty the log, in steps that need little room.
 
         Zeroing a large result as it is deleted would take its whole size in the log.
         """
-        run = connection.exec_driver_sql
-        if not run("PRAGMA auto_vacuum").scalar():  # made by 0.1.0
-            run("PRAGMA auto_vacuum=INCREMENTAL")
-            run("VACUUM")
-        for _ in range(0, run("PRAGMA freelist_count").scalar_one(), _PAGES_AT_ONCE):
+        for _ in range(0, _pragma(connection, "freelist_count"), _PAGES_AT_ONCE):
             _empty_log(connection)
-            run(self.BEGIN)
+            connection.exec_driver_sql(self.BEGIN)
             for _ in range(_PAGES_AT_ONCE):  # the driver steps it once, which frees one page
-                run("PRAGMA incremental_vacuum(1)")
+                _pragma(connection, "incremental_vacuum(1)")
             connection.commit()
+        if self.must_rebuild(connection):
+            self._rebuild(connection)
         _empty_log(connection)
+
+    def _rebuild(self, connection: sa.Connection) -> None:
+        self._rebuilt_at, deletions = time.monotonic(), _pragma(connection, "user_version")
+        _pragma(connection, "auto_vacuum=INCREMENTAL")
+        connection.exec_driver_sql("VACUUM")
+        connection.exec_driver_sql(self.BEGIN)
+        if _pragma(connection, "user_version") == deletions:
+            _pragma(connection, "user_version=0")
+        connection.commit()
 
     @contextmanager
     def reserve(self, *, spend: bool = False) -> Iterator[None]:
@@ -91,12 +116,17 @@ class SQLite:
         return Path(f"{self._url.database}{ending}")
 
 
+def _pragma(connection: sa.Connection, pragma: str) -> Any:
+    answer = connection.exec_driver_sql(f"PRAGMA {pragma}")
+    return answer.scalar() if answer.returns_rows else None
+
+
 def _empty_log(connection: sa.Connection) -> None:
     """Writers wait while this waits for readers, so it soon gives up."""
-    connection.exec_driver_sql("PRAGMA busy_timeout=1000")
+    _pragma(connection, "busy_timeout=1000")
     try:
-        busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        busy = _pragma(connection, "wal_checkpoint(TRUNCATE)")
     finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_MS}")
+        _pragma(connection, f"busy_timeout={_BUSY_MS}")
     if busy:
         raise UnavailableError("The database's log is in use just now.")

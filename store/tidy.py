@@ -12,4 +12,4 @@ def tidy(store: Store) -> None:
     scratch.remove_abandoned(store.settings)
     store.storage.drop_deleted(partial(entries.with_files_among, store))
     garbage.collect(store)
-    store.database.keep_reserve()
+    store.database.tidy()

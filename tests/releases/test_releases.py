@@ -4,23 +4,57 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
+from blockmotif.migrations.upgrade import upgrade_to
+from blockmotif.store.database import Database
+from blockmotif.store.settings import Settings
+from support.servers import Postgres
 from support.service import WAIT, Site, succeeded, tiny_files, tiny_spec
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/contents.json"))
 
 
-@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
+def restore_to_postgres(stored, url):
+    """The release's own migrations make its tables, and its rows are copied into them."""
+    database = Database(Settings(database_url=url))
+    upgrade_to(database, *stored.execute("SELECT * FROM alembic_version").fetchone())
+    with database.write() as connection:
+        connection.exec_driver_sql("SET LOCAL timezone = 'UTC'")
+        (tables := sa.MetaData()).reflect(connection)
+        cursor = connection.connection.cursor()
+        for table in tables.sorted_tables:
+            columns = ", ".join(table.columns.keys())
+            cursor.execute(f"DELETE FROM {table}")
+            with cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
+                for row in stored.execute(f"SELECT {columns} FROM {table}"):
+                    copy.write_row(row)
+        cursor.execute("SELECT setval('garbage_id_seq', max(id)) FROM garbage")
+    database.engine.dispose()
+
+
+@pytest.fixture(
+    scope="module",
+    params=list(product(RELEASES, ["sqlite", "postgres"])),
+    ids=lambda case: f"{case[0].name}-{case[1]}",
+)
 def upgraded(request, tmp_path_factory):
-    release = request.param
+    release, backend = request.param
     contents = json.loads((release / "contents.json").read_text())
     with Site(tmp_path_factory.mktemp("upgraded")) as site:
         shutil.copytree(release / "files", site.data_dir / "files")
-        with closing(sqlite3.connect(site.data_dir / "blockmotif.sqlite")) as database:
-            database.executescript((release / "database.sql").read_text("utf-8"))
+        file = site.data_dir / "blockmotif.sqlite" if backend == "sqlite" else ":memory:"
+        with closing(sqlite3.connect(file)) as stored:
+            stored.executescript((release / "database.sql").read_text("utf-8"))
+            if backend == "postgres":
+                postgres = site.enter_context(Postgres())
+                restore_to_postgres(stored, postgres.url)
+                site.env |= postgres.env
+                assert site.run("migrate").returncode == 0
         yield site.serve("--workers=1", key=contents["key"]), contents
 
 
@@ -73,3 +107,4 @@ def test_listings_have_headlines_and_files(upgraded):
     dataset = get(api, f"datasets/{contents['dataset']}").json()
     assert dataset["files"] == ["sub-0.csv", "sub-1.csv", "sub-2.csv", "nodes.csv"]
     assert dataset["id"] in get(api, f"jobs/{contents['jobs']['motif_test']}").json()["datasets"]
+    assert dataset["stored_bytes"] > 0

@@ -11,6 +11,7 @@ def idle_service(tmp_path_factory):
     """An API with small limits and no worker, so that work stays queued until it is cancelled."""
     settings = {
         "BLOCKMOTIF_MAX_UPLOAD_BYTES": "300000",
+        "BLOCKMOTIF_MAX_STORED_BYTES": "400000",
         "BLOCKMOTIF_MAX_GRAPHS": "1001",
         "BLOCKMOTIF_MAX_QUEUED_JOBS": "4",
         "BLOCKMOTIF_WEBHOOK_HOSTS": "127.0.0.1,localhost:1",

@@ -131,3 +131,8 @@ def test_earlier_work_is_found_by_name_files_date_and_headline(api):
     assert found("jobs", search="wild%type") == []
     api.delete(dataset["links"]["self"]).raise_for_status()
     assert api.get(job["links"]["self"]).json()["datasets"] == {dataset["id"]: "Pilot 100%"}
+
+
+def test_a_second_prefer_header_is_read(embedded_api):
+    headers = [("Prefer", "respond-async"), ("Prefer", "wait=120")]
+    succeeded(embedded_api.submit(tiny_spec(embedded_api.tiny), headers))

@@ -23,6 +23,7 @@ def test_metrics_count_requests_and_jobs(idle):
             metric(idle, "blockmotif_jobs", kind="dataset", status="queued"),
         )
 
+    assert 'blockmotif_jobs{kind="two_sample",status="running"} 0.0' in idle.get("/metrics").text
     before = counts()
     idle.upload(tiny_files(), {})
     wait_until(lambda: counts() == (before[0] + 1, before[1] + 1))

@@ -96,3 +96,16 @@ def test_a_file_name_is_only_text(embedded_api, name):
     dataset = succeeded(embedded_api.upload([("graphs", (name, tiny_graph(0)))]))
     assert dataset["graphs"][0]["name"] == name.split("/")[-1].removesuffix(".csv")
     assert not list(embedded_api.site.data_dir.parent.rglob("escape*"))
+
+
+def test_an_upload_past_the_owners_quota_is_refused_until_room_is_made(idle):
+    files, retry = [("graphs", ("large.csv", bytes(250_000)))], {"Idempotency-Key": "key"}
+    first = idle.upload(files, retry).json()
+    assert 250_000 < first["stored_bytes"] < 251_000
+    before = stored(idle.site)
+    assert "quota of 400,000 bytes" in refused(idle.upload(files, {}), 507)
+    assert idle.upload(files, retry).json() == first
+    assert stored(idle.site) <= before
+    assert idle.site.new_caller(idle.url).upload(files, {}).status_code == 202
+    idle.delete(first["links"]["self"])
+    assert idle.upload(files, {}).status_code == 202

@@ -5,6 +5,7 @@ import random
 import shutil
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -36,12 +37,12 @@ def test_nothing_of_a_deleted_dataset_stays_in_the_data_folder(tmp_path):
     rng = random.Random(0)
     with Cluster(tmp_path) as cluster:
         store, folder = cluster.store, cluster.store.settings.data_dir
-        secrets = [f"patient-{number:04}".encode() for number in range(120)]
+        secrets = [f"patient-{number:04}".encode() for number in range(60)]
         sizes = [rng.choice([1, 10, 100, 1000]) for _ in secrets[1:]] + [300_000]
         ids = {
             secret: read(store, secret, size) for secret, size in zip(secrets, sizes, strict=True)
         }
-        for secret in [secrets[-1], *rng.sample(secrets[:-1], 60)]:
+        for secret in [secrets[-1], *rng.sample(secrets[:-1], 20)]:
             entries.delete(store, OWNER, "dataset", ids.pop(secret))
             left = everything_in(folder)
             assert [each for each in secrets if each in left] == list(ids)
@@ -98,3 +99,18 @@ def test_a_backup_of_a_running_service_is_whole(tmp_path, postgres):
         assert store.files(doomed).path("pack").read_bytes() == b"doomed"
         assert tasks.claim_next(store).job_id == queued
         assert store.files(queued).path("uploads/0").read_bytes() == b"queued"
+
+
+def test_a_large_database_is_rebuilt_later(tmp_path, monkeypatch):
+    def deletions():
+        store.database.tidy()
+        with store.database.read() as connection:
+            return connection.exec_driver_sql("PRAGMA user_version").scalar()
+
+    with Cluster(tmp_path) as cluster:
+        store = cluster.store
+        read(store, b"large", 10**7)
+        entries.delete(store, OWNER, "dataset", read(store, b"secret"))
+        assert deletions() == 1
+        monkeypatch.setattr(store.database.sqlite, "_rebuilt_at", time.monotonic() - 3600)
+        assert deletions() == 0

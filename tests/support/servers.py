@@ -40,8 +40,8 @@ def wait_until(condition, seconds=60, *, every=0.02):
 
 
 def program(name):
-    # Debian keeps Postgres's programs off the PATH.
-    found = shutil.which(name) or max(
+    # Debian keeps servers' programs off the PATH.
+    found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or max(
         Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None
     )
     return str(found) if found else unavailable(f"{name} is not installed")
