@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from scipy.linalg import block_diag
 
+from blockmotif.core import read_dataset
 from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.dataset import Dataset
+from blockmotif.schema.discovery import DiscoveryResult
 
 THREE_MOTIFS = ((10, 3), (7, 2), (13, 2))
 """Each motif's blocks and copies."""
@@ -19,6 +23,11 @@ class Planted:
     block: Ints
     """Of each node."""
     directed: bool
+
+    def dataset(self) -> Dataset:
+        edges = pl.DataFrame({"source": self.source, "target": self.target})
+        nodes = pl.DataFrame({"id": np.arange(len(self.block))})
+        return read_dataset(edges, nodes, directed=self.directed)
 
 
 def random_matrix(size: int, mean: float, directed: bool, rng: np.random.Generator) -> Floats:
@@ -84,3 +93,20 @@ def adjusted_rand_index(a: Ints, b: Ints) -> float:
     chance = together(a) * together(b) / (len(a) * (len(a) - 1))
     most = (together(a) + together(b)) / 2
     return (together(a, b) - chance) / (most - chance) if most > chance else 1.0
+
+
+def found_parts(result: DiscoveryResult) -> Ints:
+    """A number for each node's part at each level, coarse to fine. Nodes are in order of id."""
+    nodes = result.table("nodes").sort(pl.col("node").cast(int))
+    paths = (nodes.select(result.levels[: depth + 1]) for depth in range(len(result.levels)))
+    return np.array([each.to_struct().rank("dense").to_numpy() for each in paths], np.int64)
+
+
+def found_copies(result: DiscoveryResult, metablock: Ints) -> list[set[int]]:
+    """Each motif's copies, as the planted metablocks that most of their nodes are in."""
+    nodes = result.table("nodes").sort(pl.col("node").cast(int)).select(result.levels).to_numpy()
+
+    def planted(copy: list[str]) -> int:
+        return int(np.bincount(metablock[(nodes[:, : len(copy)] == copy).all(axis=1)]).argmax())
+
+    return sorted((set(map(planted, each)) for each in result.model.motifs.values()), key=min)

@@ -12,6 +12,8 @@ from tqdm import tqdm
 
 from benchmarks.calibration import (
     designs,
+    discovery,
+    fit,
     motif,
     nodes,
     required,
@@ -21,7 +23,7 @@ from benchmarks.calibration import (
 )
 from benchmarks.calibration.judge import ALLOWED, Row, failures, measure
 
-FAMILIES = [designs, subnetworks, motif, two_sample, nodes, verdicts]
+FAMILIES = [designs, subnetworks, motif, two_sample, nodes, verdicts, fit, discovery]
 _REQUIRED_REPLICATES = 40_000
 _ENOUGH = 2_000  # replicates from which one setting's rate at 0.05 is worth showing
 
@@ -55,6 +57,8 @@ def main(wanted: tuple[str], full: bool, effort: float, seed: int, csv: Path | N
     if not wanted:
         cases, short = required.table(int(_REQUIRED_REPLICATES * effort), seed)
         click.echo("\n".join(["", cases, *(f"FAILED {name}" for name in short)]))
+    if any(each in discovery.METHOD for each in wanted or [""]):
+        click.echo("\n" + discovery.recovery(seed, effort, full))
     sys.exit(bool(failed or short))
 
 

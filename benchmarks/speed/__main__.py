@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.speed import coverage, everyday, growth, regions, shared_database, steps
+from benchmarks.speed import coverage, discovery, everyday, growth, regions, shared_database, steps
 from benchmarks.speed.measure import HEADER, Bench, Rows, print_table
 
 Case = Callable[[Bench], Rows]
@@ -22,6 +22,7 @@ _BESIDE_PEERS = [
     *(regions.permutations, regions.wide, regions.biobank),
     *(growth.tenfold, growth.large_graph, growth.many_cells, growth.workers),
     *(steps.exact_test, steps.atlas_cohort),
+    *(discovery.discovery_larva, discovery.discovery_planted, discovery.discovery_tenfold),
 ]
 _TABLES = [
     (HEADER, _BESIDE_PEERS),

@@ -31,7 +31,7 @@ def observe(
     else:
         # Scans of one subject are no more nodes than one scan has.
         effect = len(counts.names) * _between_nodes(selected, counts, context)
-        size = pairs.sum() / len(counts.names)
+        size = selected.sizes[0].sum()
     return replace(
         pooled, edges=edges / effect, pairs=pairs / effect, penalty=np.log([max(size, 2)])
     )
