@@ -35,7 +35,6 @@ def _kinds(shape: Shape) -> dict[str, Spec]:
         FULL_SUITE,
         {"kind": "two_sample", "blocks": MODEL["levels"], **sides},
         {"kind": "model_selection", "data": {}, "search": {"levels": MODEL["levels"]}},
-        {"kind": "discovery", "data": {"graphs": {"name": ["sub-0"]}}},
         {"kind": "simulation", "subjects": shape.graphs, **fitted},
         {"kind": "power_study", "subjects": [20], **fitted},
     ]

@@ -51,7 +51,15 @@ class BlockSearch:
                 shortest, last_gain = trial.length, turn
             if turn - last_gain == _INSIDE_EVERY:
                 break
-        return state
+        return self._far_fewer(state)
+
+    def _far_fewer(self, state: State) -> State:
+        """In a sparse graph the first merges may each cost, though many of them together pay."""
+        path = [state]
+        while (merged := merge_once(path[-1], self.fewest, forced=True)) is not path[-1]:
+            path.append(merged)
+        rivals = [each for each in path if each is state or 2 * len(each) <= len(state)]
+        return settle(min(rivals, key=lambda each: each.length), _SWEEPS, self.rng)
 
     def _grow(self, state: State) -> State:
         affordable = np.sqrt(state.network.count.sum()) / 2

@@ -1,6 +1,6 @@
 """The selected graphs on one numbering of their nodes, and the network that they sum to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -90,7 +90,7 @@ class CommonNodes:
         return rows
 
 
-def network_of(selected: Selected, group: Ints) -> Network:
+def network_of(selected: Selected, group: Ints, require_size: Callable[[int], None]) -> Network:
     """From graphs that `CommonNodes` selected.
 
     An edge that many graphs share is not that many independent edges. So their sum is divided by
@@ -103,6 +103,7 @@ def network_of(selected: Selected, group: Ints) -> Network:
         ends = edges.source, edges.target
         ends = ends if directed else (np.minimum(*ends), np.maximum(*ends))
         total += csr_array((np.ones(len(edges)), ends), shape=(nodes, nodes))
+        require_size(total.nnz)
     listed = total.tocoo()
     network = Network(*listed.coords, listed.data, directed, group)
     if len(selected.graphs) == 1 or not listed.nnz:

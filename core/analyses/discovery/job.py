@@ -1,6 +1,7 @@
 """The `discovery` job."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -34,11 +35,11 @@ def run(spec: Discovery, context: Context) -> Outcome[DiscoveryResult]:
     nodes, seed = CommonNodes(selected), spec.seed or 0
     unlabelled = nodes.select(nodes.ids.to_frame(), [])
     split = None if spec.holdout == 0 else hold_out(unlabelled, spec.holdout, seed)
-    whole = network_of(unlabelled, nodes.group)
+    require_size = partial(search.require_few_edges, context, len(nodes.group))
+    whole = network_of(unlabelled, nodes.group, require_size)
     if not len(whole.count):
         raise InputError("No edge joins two selected nodes; loosen `data.nodes` or `data.edges`.")
-    search.require_few_edges(len(whole), len(whole.count), context)
-    seen = network_of(split.seen, nodes.group) if split else whole
+    seen = network_of(split.seen, nodes.group, require_size) if split else whole
     restarts = spec.restarts or search.default_restarts(seen)
     state = search.best_of(restarts, spec, seen, context)
 

@@ -28,7 +28,7 @@ def require_searchable(spec: Discovery, selected: Selected, context: Context) ->
         raise LimitError(f"Discovery takes up to {MOST_NODES:,} nodes, not {nodes:,}. {fewer}")
     if spec.data.nodes or spec.data.edges.model_dump(exclude_none=True):
         edges = int(np.logical_and(*selected.edges(0).at_ends(selected.membership(0) >= 0)).sum())
-    require_few_edges(nodes, edges, context)
+    require_few_edges(context, nodes, edges)
     if len(sizes) > MOST_GROUPS:
         raise LimitError(
             f"{quote_some(spec.within or [])} in `within` makes {len(sizes):,} groups, and the "
@@ -38,7 +38,7 @@ def require_searchable(spec: Discovery, selected: Selected, context: Context) ->
         raise InputError(f"`blocks` can be at most {most:,} for these nodes; lower it.")
 
 
-def require_few_edges(nodes: int, edges: int, context: Context) -> None:
+def require_few_edges(context: Context, nodes: int, edges: int) -> None:
     fewer = "Keep fewer with `data.edges` or `data.nodes`."
     if edges > MOST_EDGES:
         raise LimitError(f"Discovery takes up to {MOST_EDGES:,} edges, not {edges:,}. {fewer}")
