@@ -29,16 +29,24 @@ def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
     if len(counts.names) < FEWEST_GRAPHS:
         return []
     peers = _sample(len(counts.names), _MOST_PEERS)
-    density = (counts.edges.sum(axis=1) + 0.5) / (counts.pairs.sum(axis=1) + 1)
+    edges = counts.edges.sum(axis=1)
+    density = (edges + 0.5) / (counts.pairs.sum(axis=1) + 1)
     log_density = np.log(density)[:, None]
     by_density = _distances([log_density - log_density.mean()], peers)
     by_pattern = _distances(_patterns(counts, density), peers)
     isolation = _isolation(by_pattern)
-    views = {"density_ratio": (density, by_density), "pattern_ratio": (isolation, by_pattern)}
+    # Edges come and go singly. Where k of them differ, a distance is their step times the root of
+    # k, which varies by a half (Poisson) however alike the graphs are otherwise.
+    step = 1 / max(np.median(edges) / counts.edges.shape[1], 1)
+    by_chance = np.abs(isolation - np.median(isolation)) / (step / 2)
+    views = {
+        "density_ratio": (density, by_density, np.inf),
+        "pattern_ratio": (isolation, by_pattern, by_chance),
+    }
     found: dict[int, dict[str, float]] = {}
-    for field, (values, distances) in views.items():
+    for field, (values, distances, most) in views.items():
         ratio = values / np.median(values)
-        for row, score in _outliers(np.log(ratio), distances, peers).items():
+        for row, score in _outliers(np.log(ratio), distances, peers, most).items():
             why = found.setdefault(row, {"score": score})
             why |= {"score": max(score, why["score"]), field: ratio[row]}
     unusual = [
@@ -48,9 +56,12 @@ def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
     return sorted(unusual, key=lambda graph: -graph.score)
 
 
-def _outliers(excess: Floats, distances: Floats, peers: Ints) -> dict[int, float]:
+def _outliers(
+    excess: Floats, distances: Floats, peers: Ints, most: Floats | float
+) -> dict[int, float]:
     """Robust scores, by row, of the graphs that both score high and stand apart."""
     score = np.abs(excess) / max(_MAD_TO_SD * np.median(np.abs(excess)), _LEAST_SPREAD)
+    score = np.minimum(score, most)
     # Student's t allows for the error in a spread that comes from few graphs.
     suspect = score > stdtrit(_MAD_EFFICIENCY * len(score), 1 - _FALSE_ALARMS / len(score))
     if not suspect.any():

@@ -96,3 +96,10 @@ def test_one_file_under_the_names_of_two_subjects_is_noted(tmp_path):
     assert "'sub-1_ses-1'" in note
     assert "'sub-3'" in note
     assert check(dataset, ["part"], graphs={"name": {"not": ["sub-3"]}}).notes == []
+
+
+@pytest.mark.parametrize("zeros", [0.005, 0.3, 3])
+def test_in_complete_matrices_a_blank_region_is_unusual_and_a_chance_zero_is_not(zeros):
+    edges = (np.random.default_rng(0).random((400, 1225)) > zeros / 1225).astype(int)
+    edges[7, :49] = 0
+    assert flagged(edges, pairs=1) == [7]
