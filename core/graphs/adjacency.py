@@ -12,7 +12,8 @@ def adjacency(edges: Edges, membership: Array, *, weights: bool = False) -> coo_
     that have a block. An undirected edge stands once, in either order."""
     nodes = len(membership)
     source, target = edges.at_ends(np.where(membership < 0, -1, np.arange(nodes, dtype=np.int32)))
-    values = edges.weight.astype(float) if weights else np.ones(len(edges))
+    values = edges.weight if weights else np.ones(len(edges), np.uint8)
+    values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
     if (membership < 0).any():
         kept = (source >= 0) & (target >= 0)
         source, target, values = source[kept], target[kept], values[kept]

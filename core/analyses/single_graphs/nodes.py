@@ -19,7 +19,7 @@ from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.notes import Note, note
 
 _MOST_SHUFFLED = 1e11  # nodes and cells, over all draws: about half an hour of one core
-_BYTES_AN_EDGE, _BYTES_A_CELL = 100, 800
+_BYTES_AN_EDGE, _BYTES_A_CELL = 30, 800
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,8 @@ def _network(
 ) -> Network:
     """The second side's blocks follow the first's, and a last block holds the nodes left out."""
     edges = sum(graph.edge_count for side in sides for graph in side.graphs)
-    needed = _BYTES_AN_EDGE * edges + _BYTES_A_CELL * len(cells[0])
+    copies = 1 + (len(sides) > 1) + 3 * bool(pair_by)
+    needed = _BYTES_AN_EDGE * copies * edges + _BYTES_A_CELL * len(cells[0])
     require_memory(context, needed, "Use fewer blocks, or select fewer edges with `min_weight`.")
     blocks = [
         np.where(
@@ -168,7 +169,7 @@ def _adjacency(sides: Sequence[Selected], *, weights: bool) -> sparse.coo_array:
         first, *more = (
             adjacency(side.edges(row), side.membership(row), weights=weights) for row in scans
         )
-        means.append((sum(more, first) / len(scans)).tocoo() if more else first)
+        means.append((sum(more, first.astype(float)) / len(scans)).tocoo() if more else first)
     return sparse.block_diag(means, format="coo") if len(means) > 1 else means[0]
 
 

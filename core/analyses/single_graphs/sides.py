@@ -138,7 +138,7 @@ def _density_test(network: Network, scale: float, exact: LocalTests) -> LocalTes
     matrix, sides = network.adjacency, np.arange(2)
     whole = replace(
         network,
-        adjacency=coo_array((np.ones(matrix.nnz), matrix.coords), shape=matrix.shape),
+        adjacency=coo_array((np.ones(matrix.nnz, np.float32), matrix.coords), shape=matrix.shape),
         block=network.block // (len(network.kind) // 2),
         source=sides,
         target=sides,

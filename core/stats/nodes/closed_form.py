@@ -55,6 +55,8 @@ def node_test(network: Network) -> NodeTest:
     growth = np.where(halfway, ratio(means.mean(axis=0), means), 1)
     of_edges = shares * (1 - shares) * variances / pairs
     own, independent = by_group(of_edges[0]), np.max([*map(by_group, of_edges * growth)], axis=0)
+    if network.binary:  # a mean fixes its variance, and the null fixes the means
+        independent = by_group(of_edges[1])
     unshared = np.maximum(1 - ratio(network.edge_covariances(shares / pairs), own), 0)
     scales = variances if network.signed else (variances if network.binary else means) ** 2
     nodes = node_effects(network, of_edges[0], unshared, scales, growth**2)
@@ -62,6 +64,7 @@ def node_test(network: Network) -> NodeTest:
     noise = edge_noise + nodes.noise
 
     error = by_group(of_edges.max(axis=0) ** 2 / np.maximum(pairs - 1, 1)) * unshared**2
+    error *= not network.binary
     df_nodes = ratio((edge_noise + by_group(nodes.of_cells)) ** 2, nodes.error + error)
     df_nodes = np.minimum(np.where(df_nodes > 0, df_nodes, np.inf), by_group(pairs - 1))
     # The sums of the first three powers of the eigenvalues of the cells' covariance.

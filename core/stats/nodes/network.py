@@ -1,12 +1,15 @@
 """A graph with groups of cells to compare, and its sums of squares over edges and over nodes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from blockmotif.core.arrays import Array, Floats, Ints, ratio
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, ratio, slices
+
+_CHUNK = 65_536
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,12 @@ class Network:
 
     @cached_property
     def means(self) -> Floats:
-        return self._by_cell(self.adjacency.data) / self.pairs
+        return np.asarray(self._sums[0] / self.pairs)
 
     @cached_property
     def variances(self) -> Floats:
         """Among the pairs of each cell, where a pair without an edge counts as 0."""
-        squares = self._by_cell(self.adjacency.data**2) - self.pairs * self.means**2
+        squares = self._sums[1] - self.pairs * self.means**2
         return ratio(np.maximum(squares, 0), self.pairs - 1)
 
     @cached_property
@@ -103,8 +106,8 @@ class Network:
         first, second = np.divmod(strata, len(sizes))
         dyad_sizes = sizes[first] * (sizes[second] - (first == second))
         dyad_sizes = dyad_sizes / (1 if self.directed else 1 + (first == second))
-        cell, shape = self._edge_cells[matched], (len(dyads), len(self.group))
-        by_dyad = _matrix(self.adjacency.data[matched], dyad, cell, shape)
+        cell, shape = self._cells_of(matched), (len(dyads), len(self.group))
+        by_dyad = _matrix(self.adjacency.data[matched].astype(float), dyad, cell, shape)
         found = self._covariances(by_dyad, dyad_stratum, dyad_sizes, coefficients)
         return np.asarray(found.sum(axis=0))
 
@@ -133,13 +136,18 @@ class Network:
         cell_of[self.source, self.target] = np.arange(len(self.group))
         return cell_of if self.directed else np.maximum(cell_of, cell_of.T)
 
-    @cached_property
-    def _edge_cells(self) -> Array:
-        source, target = map(self.block.astype(np.int32).take, self.adjacency.coords)
+    def _cells_of(self, edges: Bools | slice) -> Array:
+        source, target = (self.block.take(end[edges]) for end in self.adjacency.coords)
         return np.asarray(self._cell_of.take(source * len(self.kind) + target))
 
-    def _by_cell(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self._edge_cells + 1, values, len(self.group) + 1)[1:], float)
+    @cached_property
+    def _sums(self) -> Floats:
+        """Of each cell's values, and of their squares."""
+        sums = np.zeros((2, len(self.group) + 1))
+        for edges in _chunks(self.adjacency, sums.shape[1]):
+            cells, values = self._cells_of(edges) + 1, self.adjacency.data[edges].astype(float)
+            sums += [np.bincount(cells, each, sums.shape[1]) for each in (values, values**2)]
+        return sums[:, 1:]
 
     def _by_node(self, sums: tuple[csr_array, csr_array]) -> csr_array:
         entries = []
@@ -157,14 +165,24 @@ def count_by_node(
 
     If undirected, the two are one, and count every edge of the node.
     """
-    block, shape = membership.astype(np.int32), (len(membership), blocks)
-    sums = []
+    block, shape = membership.astype(np.int64), (len(membership), blocks)
+    size, sums = shape[0] * blocks, []
     for node, other in (matrix.coords, matrix.coords[::-1]):
-        entries = coo_array((matrix.data, (node, block.take(other))), shape=shape)
-        # Adding into a dense array spares a sort, and here takes no more memory than the edges.
-        sums.append(csr_array(entries.toarray() if np.prod(shape) <= matrix.nnz else entries))
+        if size > matrix.nnz:
+            sums.append(csr_array((matrix.data.astype(float), (node, block.take(other))), shape))
+            continue
+        dense = np.zeros(size)  # it spares a sort, and takes no more memory than the edges
+        for edges in _chunks(matrix, size):
+            places = node[edges].astype(np.int64) * blocks + block.take(other[edges])
+            dense += np.bincount(places, matrix.data[edges], size)
+        sums.append(csr_array(dense.reshape(shape)))
     sent, received = sums
     return (sent, received) if directed else (sent + received,) * 2
+
+
+def _chunks(matrix: coo_array, bins: int) -> Iterator[slice]:
+    """Runs of edges that keep working arrays small, but outnumber the bins that they fill."""
+    return slices(matrix.nnz, 1, max(_CHUNK, bins))
 
 
 def _variance_of_total(values: csr_array, stratum: Ints, sizes: Array) -> csr_array:
