@@ -23,7 +23,8 @@ def fisher_test(
     if scale != 1:
         absent_a, absent_b = np.maximum(1 - null_densities(*counts, scale=scale), 1 / _EXTREME_ODDS)
         odds = scale * absent_b / absent_a
-    return LocalTests.of(_score(counts, scale), log_exact_p(*counts, odds), Reference.FISHER)
+    x, n, y, m = counts
+    return LocalTests.of(_score(counts, scale), log_exact_p(x, n, y, m, odds), Reference.FISHER)
 
 
 def score_test(

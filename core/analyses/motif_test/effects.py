@@ -1,5 +1,7 @@
 """An effect size with its interval for each group."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from blockmotif.core import stats
@@ -19,43 +21,48 @@ def effects(methods: Methods, method: str, *, signed: bool = False) -> Floats:
     Two cells get their difference, and more their spread. Both are relative to the group's mean,
     unless the values are logs or `signed`.
     """
-    sample, unit, alpha = methods.sample, UNITS[method], methods.options.alpha
-    logs, log_p = sample.groups.measure == "log_mean_weight", methods[method].tests.log_p
-    if method in _OTHER_NULLS:
-        log_p = np.where(stats.is_rejected(log_p, alpha), np.nan, log_p)
-    found = np.full((3, len(log_p)), np.nan)
-    if not methods[method].tests.tested.any():
+    alpha, tests = methods.options.alpha, methods[method].tests
+    relative = not signed and methods.sample.groups.measure != "log_mean_weight"
+    found = np.full((3, len(tests.log_p)), np.nan)
+    if not tests.tested.any():
         return found
-    if unit == "subject":
-        fits = (methods.permutation if method == "permutation" else methods.paired).regression
-        two_cells = (
-            fits.interval(alpha) if signed or logs else _relative(fits.ratio_interval(alpha))
-        )
-    elif unit == "node" and sample.nodes:
-        cells = sample.nodes.intervals(alpha)
-    for batch in sample:
-        bounds = (-np.inf, np.inf) if signed or logs else (-2, 2)
-        if len(batch.cells) > 2:
-            spreads = batch.spreads[-1:] if unit == "edge" else batch.spreads
-            relative = not (signed or logs)
-            rows = _widest(
-                *(stats.spread_interval(x, alpha=alpha, relative=relative) for x in spreads)
-            )
-            bounds = (0, np.inf)
-        elif unit == "edge":
-            rows = _of_edges(batch.pooled, alpha)
-        elif unit == "subject":
-            rows = two_cells[:, batch.groups]
-            rows = rows if signed or logs else _with_chance(batch, rows, alpha)
-        elif sample.nodes and signed:
-            rows = sample.nodes.difference(batch.groups, batch.cells, alpha)
+    if method in _OTHER_NULLS:
+        tests = tests.only(~stats.is_rejected(tests.log_p, alpha))
+    difference = _differences(methods, method, signed, relative)
+    for batch in methods.sample:
+        if len(batch.cells) == 2:
+            rows, bounds = difference(batch), (-2, 2) if relative else (-np.inf, np.inf)
         else:
-            ratios = stats.ratio_interval(*cells[:, batch.cells].swapaxes(0, 1))
-            with np.errstate(divide="ignore"):
-                rows = np.log(ratios) if logs else _relative(ratios)
-        rows = stats.consistent_interval(rows, log_p[batch.groups], alpha=alpha)
+            spreads = batch.spreads[-1:] if UNITS[method] == "edge" else batch.spreads
+            each = (stats.spread_interval(x, alpha=alpha, relative=relative) for x in spreads)
+            rows, bounds = _widest(*each), (0, np.inf)
+        rows = stats.consistent_interval(rows, tests.log_p[batch.groups], alpha=alpha)
         found[:, batch.groups] = np.clip(rows, *bounds)
     return found
+
+
+def _differences(
+    methods: Methods, method: str, signed: bool, relative: bool
+) -> Callable[[Batch], Floats]:
+    alpha, nodes = methods.options.alpha, methods.sample.nodes
+    if UNITS[method] == "subject":
+        fits = (methods.permutation if method == "permutation" else methods.paired).regression
+        rows = _relative(fits.ratio_interval(alpha)) if relative else fits.interval(alpha)
+        if not relative:
+            return lambda batch: rows[:, batch.groups]
+        return lambda batch: _with_chance(batch, rows[:, batch.groups], alpha)
+    if UNITS[method] == "edge" or not nodes:
+        return lambda batch: _of_edges(batch.pooled, alpha)
+    if signed:
+        return lambda batch: nodes.difference(batch.groups, batch.cells, alpha)
+    cells = nodes.intervals(alpha)
+
+    def of_nodes(batch: Batch) -> Floats:
+        ratios = stats.ratio_interval(*cells[:, batch.cells].swapaxes(0, 1))
+        with np.errstate(divide="ignore"):
+            return _relative(ratios) if relative else np.log(ratios)
+
+    return of_nodes
 
 
 def _relative(ratios: Floats) -> Floats:

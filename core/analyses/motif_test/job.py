@@ -17,15 +17,17 @@ from blockmotif.core.analyses.motif_test.methods import Methods
 from blockmotif.core.analyses.motif_test.nodes import Nodes
 from blockmotif.core.analyses.motif_test.tolerance import near_ties
 from blockmotif.core.analyses.values import values_table
+from blockmotif.core.arrays import Floats
 from blockmotif.core.context import Context, Outcome, require_memory
 from blockmotif.core.graphs.counting import count, data_used
 from blockmotif.core.graphs.measures import default_measure
 from blockmotif.core.graphs.selection import Selected, select
 from blockmotif.core.models.likelihood import likelihood_ratio
 from blockmotif.core.models.ties import compile_model
-from blockmotif.core.stats import decide, decide_equivalence
+from blockmotif.core.stats import Decision, decide, decide_equivalence
 from blockmotif.schema.errors import InputError
 from blockmotif.schema.motif import UNITS, Method, MotifResult, MotifTest
+from blockmotif.schema.notes import Note
 
 
 def run(spec: MotifTest, context: Context) -> Outcome[MotifResult]:
@@ -38,28 +40,14 @@ def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[Mot
     first, unit = names[0], UNITS[names[0]]
     sample = _sample(selected, spec, names, context)
     counts, model, measure = sample.counts, sample.groups.model, sample.groups.measure
-    options = Options.of(spec, spec.correction, context)
-    methods = Methods(sample, options)
+    methods = Methods(sample, Options.of(spec, spec.correction, context))
 
     context.progress("testing groups", 0)
-    decisions = {name: methods.decide(name) for name in names}
+    decisions: dict[str, Decision] = {name: methods.decide(name) for name in names}
     decision, family = decisions[first], methods[first]
+    tables, notes, rejection_rate = _tables(methods, decisions)
     if unit == "edge" and sample.nodes:  # intervals and near-ties have the first method's unit
         methods = replace(methods, sample=replace(sample, nodes=None))
-    tables: dict[str, pl.DataFrame] = {}
-    notes, rejection_rate = [*sample.groups.study.notes, *family.notes], None
-    if "wilks_individual" in names:
-        graphs = decide(
-            methods.wilks_individual.graphs, alpha=spec.alpha, correction=spec.correction
-        )
-        tables["individual"] = records.individual_table(counts, graphs)
-        rejection_rate = graphs.rejected.mean(axis=0)
-    if sample.subject.any():
-        log_p = np.append(decision.tests.log_p, np.nan)[model.group]
-        tables["values"], cut = values_table(
-            sample.groups.study.sides, sample.groups.values, log_p, group=model.group
-        )
-        notes += cut
     signed = selected.signed and measure in ("mean_weight", "mean_edge_weight")
     groups = records.group_rows(
         sample,
@@ -76,16 +64,14 @@ def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[Mot
         tails = near_ties(methods, tolerance=spec.tolerance, epsilon=spec.epsilon)
         tails = np.where(decision.tests.tested, tails, np.nan)
         each, overall = decide_equivalence(*tails, alpha=spec.alpha, correction=spec.correction)
-        groups, tolerance = (
-            groups.with_columns(tolerance=columns.tolerance(each)),
-            columns.tolerance(overall)[0],
-        )
+        groups = groups.with_columns(tolerance=columns.tolerance(each))
+        tolerance = columns.tolerance(overall)[0]
 
     context.progress("fitting each graph", 0)
     ratios, (cells, starts) = likelihood_ratio(counts, model), model.cells_by_group()
     result = MotifResult.model_validate(
         {
-            "notes": notes,
+            "notes": [*sample.groups.study.notes, *family.notes, *notes],
             "data": [data_used(selected, counts)],
             "methods": names,
             "parameters": model.parameters,
@@ -100,8 +86,29 @@ def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[Mot
         }
     )
     return Outcome(
-        result, tables, defaults={"methods": names, "measure": measure, **options.defaults}
+        result, tables, defaults={"methods": names, "measure": measure, **methods.options.defaults}
     )
+
+
+def _tables(
+    methods: Methods, decisions: dict[str, Decision]
+) -> tuple[dict[str, pl.DataFrame], list[Note], Floats | None]:
+    """With their notes, and for `wilks_individual` the share of graphs that reject each group."""
+    sample, options, groups = methods.sample, methods.options, methods.sample.groups
+    tables, rejection_rate = {}, None
+    notes: list[Note] = []
+    if "wilks_individual" in decisions:
+        each = methods.wilks_individual.graphs
+        graphs = decide(each, alpha=options.alpha, correction=options.correction)
+        tables["individual"] = records.individual_table(sample.counts, graphs)
+        rejection_rate = graphs.rejected.mean(axis=0)
+    if sample.subject.any():
+        first, group = next(iter(decisions.values())), groups.model.group
+        log_p = np.append(first.tests.log_p, np.nan)[group]
+        tables["values"], notes = values_table(
+            groups.study.sides, groups.values, log_p, group=group
+        )
+    return tables, notes, rejection_rate
 
 
 def _method_names(selected: Selected, spec: MotifTest) -> list[Method]:

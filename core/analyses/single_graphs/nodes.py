@@ -19,7 +19,7 @@ from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.notes import Note, note
 
 _MOST_SHUFFLED = 1e11  # nodes and cells, over all draws: about half an hour of one core
-_BYTES_AN_EDGE, _BYTES_A_CELL = 30, 800
+_BYTES_AN_EDGE, _BYTES_A_CELL = 20, 800
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,9 @@ def _network(
 ) -> Network:
     """The second side's blocks follow the first's, and a last block holds the nodes left out."""
     edges = sum(graph.edge_count for side in sides for graph in side.graphs)
-    copies = 1 + (len(sides) > 1) + 3 * bool(pair_by)
-    needed = _BYTES_AN_EDGE * copies * edges + _BYTES_A_CELL * len(cells[0])
+    by_node = min(sum(int(side.sizes[0].sum()) for side in sides) * len(sides[0].blocks), edges)
+    needed = _BYTES_AN_EDGE * (edges * (len(sides) + 4 * bool(pair_by)) + 4 * by_node)
+    needed += _BYTES_A_CELL * len(cells[0])
     require_memory(context, needed, "Use fewer blocks, or select fewer edges with `min_weight`.")
     blocks = [
         np.where(

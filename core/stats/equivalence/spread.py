@@ -8,12 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from blockmotif.core.arrays import Array, Floats, ratio
 from blockmotif.core.stats.families import is_rejected
 from blockmotif.core.stats.local import LocalTests, decide
-from blockmotif.core.stats.tails import log_t_p
+from blockmotif.core.stats.tails import critical_t, log_t_sf
 
 _ROUNDS = 6  # of the fixed-point search for an interval's ends
 
@@ -59,17 +58,14 @@ def equivalence_test(spread: Spread, tolerance: float, *, power: float = 1) -> F
     t, skew = ratio(beyond, deviation), sides * spread.skews(slope)[:, None]
     # A sample that misses a long tail is both off and steady: Hall's (1992) transformation.
     t = np.minimum(t, (t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6).min(axis=0))
-    tail = log_t_p(t, np.minimum(spread.df, 1e9)) - np.log(2)
     # Units that do not vary at all show no more than that they are on one side.
-    agreeing = -np.log(2) * np.where(np.isfinite(spread.df), spread.df + 1, 1)
-    steady = deviation <= 1e-12 * bound
-    tail = np.where(steady, agreeing, tail)
-    return np.where(np.where(steady, beyond, t) > 0, tail, np.log1p(-np.exp(tail)))
+    agreeing = -np.log(2) * np.where(np.isfinite(spread.df), spread.df + 1, 1) * (beyond > 0)
+    return np.where(deviation > 1e-12 * bound, log_t_sf(t, np.minimum(spread.df, 1e9)), agreeing)
 
 
 def spread_interval(spread: Spread, *, alpha: float = 0.05, relative: bool = True) -> Floats:
     """The estimate, net of noise, and the spreads at which a near-tie test just rejects."""
-    critical, observed = -special.stdtrit(spread.df, alpha / 2), np.sqrt(spread.square)
+    critical, observed = critical_t(spread.df, alpha), np.sqrt(spread.square)
     rows = [estimate := np.sqrt(np.maximum(spread.square - spread.noise, 0))]
     for side, outer in ((-1, np.minimum), (1, np.maximum)):
         end = estimate
@@ -79,7 +75,7 @@ def spread_interval(spread: Spread, *, alpha: float = 0.05, relative: bool = Tru
             end = np.sqrt(np.maximum(mean**2 + deviation**2 - spread.noise, 0)) * (mean > 0)
         rows.append(outer(end, estimate))
     scale = np.where(spread.level == 0, np.nan, np.abs(spread.level)) if relative else 1
-    return np.array(rows) / scale
+    return np.asarray(np.array(rows) / scale)
 
 
 @dataclass(frozen=True)

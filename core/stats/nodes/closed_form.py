@@ -20,7 +20,7 @@ from blockmotif.core.stats.intervals import wilson_interval
 from blockmotif.core.stats.local import LocalTests, Reference
 from blockmotif.core.stats.nodes.network import Network
 from blockmotif.core.stats.nodes.variance import node_effects
-from blockmotif.core.stats.tails import log_f_sf
+from blockmotif.core.stats.tails import critical_t, log_f_sf
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def node_intervals(network: Network, test: NodeTest, *, alpha: float = 0.05) -> 
     and Graubard 1998). A mean weight gets a t-interval for its log.
     """
     group, means = network.group, np.abs(network.means)
-    critical = special.stdtrit(test.df_nodes, alpha / 2)[group] ** 2
+    critical = critical_t(test.df_nodes, alpha)[group] ** 2
     if network.binary:
         inflation = np.maximum(test.design_effect[group], 1) * critical
         pairs = network.pairs * special.ndtri(alpha / 2) ** 2 / inflation

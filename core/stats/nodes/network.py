@@ -151,10 +151,12 @@ class Network:
 
     def _by_node(self, sums: tuple[csr_array, csr_array]) -> csr_array:
         entries = []
-        for counts, cell_of in zip(sums, [self._cell_of, self._cell_of.T], strict=True):
+        for counts, cell_of in zip(
+            sums[: 1 + self.directed], [self._cell_of, self._cell_of.T], strict=False
+        ):
             node, other = (listed := counts.tocoo()).coords
             entries.append((listed.data, node, cell_of[self.block[node], other]))
-        total, node, cell = map(np.concatenate, zip(*entries[: 1 + self.directed], strict=True))
+        total, node, cell = map(np.concatenate, zip(*entries, strict=True))
         return _matrix(total, node, cell, (len(self.block), len(self.group)))
 
 

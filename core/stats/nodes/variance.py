@@ -84,7 +84,7 @@ def node_effects(
         together, place_group = rows.sum(together), group
     return NodeEffects(
         noise=np.maximum(np.max(noises, axis=0), 0),
-        error=np.bincount(group, rows.sum(whole) ** 2 / (df + _BORROWED_DF)),
+        error=np.asarray(np.bincount(group, rows.sum(whole) ** 2 / (df + _BORROWED_DF)), float),
         of_cells=of_ends.sum(axis=0),
         overlap=np.array([np.bincount(place_group, together**power) for power in (2, 3)]),
     )
