@@ -8,14 +8,13 @@ from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count
 from blockmotif.core.graphs.selection import select
 from blockmotif.core.io.datasets import read_dataset
-from blockmotif.core.present.checks import with_words
 from blockmotif.schema.selection import Selection
 from support.shared import data_path
 
 
 def check(dataset, levels, **selection):
     selected = select(dataset, Selection(dataset="d", **selection), levels)
-    return with_words(check_data([(selected, count(selected, LocalContext()))], "subject"))
+    return check_data([(selected, count(selected, LocalContext()))], "subject")
 
 
 def flagged(edges, pairs=10_000):
@@ -42,7 +41,6 @@ def test_scans_with_shifted_ids_are_flagged():
     assert len(names & complete) <= 0.02 * 191
     for scan in ["0025427_ses-3_", "0025435_ses-10_", "0025436_ses-2_"]:
         assert any(scan in name for name in names)
-    assert f"{len(names)} graphs are unlike" in checks.notes[0]
 
 
 def test_no_strain_of_mice_is_flagged():
@@ -92,10 +90,8 @@ def test_one_file_under_the_names_of_two_subjects_is_noted(tmp_path):
     for name, end in {"sub-1_ses-1": "b", "sub-1_ses-2": "b", "sub-2": "c", "sub-3": "b"}.items():
         (tmp_path / "graphs" / f"{name}.csv").write_text(f"source,target\na,{end}\nb,c\n")
     dataset = read_dataset(tmp_path / "graphs", tmp_path / "nodes.csv")
-    (note,) = check(dataset, ["part"]).notes
-    assert "'sub-1_ses-1'" in note
-    assert "'sub-3'" in note
-    assert check(dataset, ["part"], graphs={"name": {"not": ["sub-3"]}}).notes == []
+    assert check(dataset, ["part"]).identical_graphs == [["sub-1_ses-1", "sub-3"]]
+    assert check(dataset, ["part"], graphs={"name": {"not": ["sub-3"]}}).identical_graphs == []
 
 
 @pytest.mark.parametrize("zeros", [0.005, 0.3, 3])
