@@ -61,7 +61,7 @@ class Bucket:
 
     def drop_deleted(self, existing: Callable[[set[str]], set[str]]) -> None:
         cached = {folder.name for folder in self.cache.root.iterdir()}
-        for dataset_id in cached and cached - existing(cached):
+        for dataset_id in cached - existing(cached):
             self.cache.remove(dataset_id)
 
     def _note_cached(self, key: str) -> None:

@@ -181,9 +181,15 @@ def with_files_among(store: Store, ids: Collection[str]) -> set[str]:
     """The jobs and datasets that exist, and the datasets that an unfinished job is making."""
     unfinished = jobs.c.status.in_(UNFINISHED)
     existing = sa.select(jobs.c.id).where(unfinished | (jobs.c.status == "succeeded"))
-    query = existing.union(sa.select(jobs.c.output_id).where(unfinished))
+    listed, found = list(ids), set[str]()
     with store.database.read() as connection:
-        return set(connection.scalars(query)).intersection(ids)
+        for start in range(0, len(listed), 500):
+            found.update(
+                connection.scalars(existing.where(jobs.c.id.in_(listed[start : start + 500])))
+            )
+        if len(found) < len(listed):
+            found.update(connection.scalars(sa.select(jobs.c.output_id).where(unfinished)))
+    return found.intersection(ids)
 
 
 def count_by_status(store: Store) -> dict[tuple[str, str], int]:
