@@ -12,7 +12,7 @@ from blockmotif.schema.analysis import Measure
 from blockmotif.schema.errors import InputError
 
 _PROBES = 3
-_NEARLY_COMPLETE, _SIGNED = 0.9, 0.01  # shares of the pairs with an edge, and of negative edges
+NEARLY_COMPLETE, _SIGNED = 0.9, 0.01  # shares of the pairs with an edge, and of negative edges
 _TELLING_PAIRS = 10
 
 
@@ -37,7 +37,7 @@ def _needs_weights(side: Selected) -> bool:
         measured = (counted > 0) | (possible < _TELLING_PAIRS)
         edges, pairs = edges + int(counted.sum()), pairs + int(possible[measured].sum())
     signed = _SIGNED * listed < negative < (1 - _SIGNED) * listed
-    return len(weights) > 1 and (signed or edges >= _NEARLY_COMPLETE * pairs > 0)
+    return len(weights) > 1 and (signed or edges >= NEARLY_COMPLETE * pairs > 0)
 
 
 def measure_of(counts: Counts, measure: Measure) -> Floats:

@@ -5,6 +5,7 @@ import numpy as np
 from blockmotif.core.analyses.motif_test.batches import Batch
 from blockmotif.core.analyses.motif_test.methods import Methods
 from blockmotif.core.arrays import Bools, Floats, ratio
+from blockmotif.core.graphs.measures import NEARLY_COMPLETE
 from blockmotif.core.stats import equivalence_test
 from blockmotif.core.stats.contingency.tables import take_cells
 
@@ -43,7 +44,7 @@ def _uninformative(batch: Batch, scale: float, power: float) -> Bools:
     # The spread if every missing edge were in the smallest cell.
     least = ratio(np.where(summed.pairs > 0, summed.pairs, np.inf).min(axis=0), summed.total_pairs)
     most = (1 - summed.density) * np.sqrt(ratio(1 - least, least))
-    full = presence & (summed.density > 0.5) & (most <= scale * summed.density**power)
+    full = presence & (summed.density >= NEARLY_COMPLETE) & (most <= scale * summed.density**power)
     read = batch.sample.groups.read(batch.cells)[0].means.reshape(-1, *batch.cells.shape[::-1])
     low, high = np.fmin.reduce(read, axis=(0, 2)), np.fmax.reduce(read, axis=(0, 2))
     constant = (low == high) & batch.sample.subject.any()

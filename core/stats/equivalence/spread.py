@@ -68,10 +68,12 @@ def spread_interval(spread: Spread, *, alpha: float = 0.05, relative: bool = Tru
     critical, observed = critical_t(spread.df, alpha), np.sqrt(spread.square)
     rows = [estimate := np.sqrt(np.maximum(spread.square - spread.noise, 0))]
     for side, outer in ((-1, np.minimum), (1, np.maximum)):
-        end = estimate
+        # The long tail's arm grows by Johnson's (1978) term.
+        skew = (side * spread.skews(ratio(estimate * relative, spread.level))).max(axis=0)
+        end, arm = estimate, critical + np.maximum(skew, 0) * (2 * critical**2 + 1) / 6
         for _ in range(_ROUNDS):
             deviation = spread.moments(end, ratio(end * relative, spread.level))[1]
-            mean = np.maximum(observed + side * (critical * deviation + spread.half_step), 0)
+            mean = np.maximum(observed + side * (arm * deviation + spread.half_step), 0)
             end = np.sqrt(np.maximum(mean**2 + deviation**2 - spread.noise, 0)) * (mean > 0)
         rows.append(outer(end, estimate))
     scale = np.where(spread.level == 0, np.nan, np.abs(spread.level)) if relative else 1

@@ -159,6 +159,14 @@ def test_intervals_of_heavy_tailed_weights_cover_and_agree_with_the_test(subject
     assert (np.abs([low, high]) <= 2).all()
 
 
+@pytest.mark.parametrize("means", [[1, 1, 1], [2, 1, 1], [5, 1, 1]])
+def test_the_interval_of_a_spread_covers_on_heavy_tailed_weights(means):
+    weights = means * np.random.default_rng(1).lognormal(0, 1.5, (20, 1500, 3))
+    _, low, high = effects(of_weights(weights), "paired")
+    truth = np.std(means) / np.mean(means)
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.92
+
+
 def test_subjects_that_all_agree_still_get_an_interval():
     estimate, low, high = effects(methods_on([[[1, 1]], [[0, 0]]] * 10, 1), "paired")[:, 0]
     assert low < -0.1 < estimate < 0.1 < high
