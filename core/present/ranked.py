@@ -4,7 +4,7 @@ They are counted and ranked as columns, and only the few that are shown become o
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -88,11 +88,14 @@ class RankedView(View[Any]):
             for record, test in zip(records, tests.to_dicts(), strict=True)
         ]
 
+    def records(self, frame: pl.DataFrame) -> Iterable[Any]:
+        return self.rows.records(frame)
+
     def records_at(self, indices: Sequence[int]) -> list[Any]:
         """Some of the `rows`, without loading the others."""
         kept = self.rows.lazy().with_row_index().filter(pl.col("index").is_in(indices))
         frame = kept.collect(engine="streaming")
-        records = dict(zip(frame["index"], self.rows.records(frame.drop("index")), strict=True))
+        records = dict(zip(frame["index"], self.records(frame.drop("index")), strict=True))
         return [records[index] for index in indices]
 
     def values_in(self, cells: Sequence[Cell]) -> pl.DataFrame:

@@ -77,6 +77,15 @@ def test_values_are_shown_apart_and_never_against_the_tested_effect(low, gap):
     assert against(low, high, 1) == ""
 
 
+def test_a_large_group_is_told_by_its_extremes():
+    dataset = cohort(regions=list("abcde"))
+    model = {"levels": ["side", "region"], "ties": [[{"from": "L", "to": "L"}]], "between": "free"}
+    assert re.match(
+        r"15 connections .* are unequal \(from 0 in L e . L e, up to 0.[78]\d in L a . L b\)",
+        stored(motif(model=model), dataset).result.headline,
+    )
+
+
 def test_ignored_weights_are_pointed_out_only_where_there_are_any():
     assert "weights were ignored" in case("motif").result.summary
     assert "ignored" not in stored(motif(measure="mean_weight")).result.summary

@@ -2,20 +2,40 @@
 
 from dataclasses import replace
 
+import polars as pl
+
 from blockmotif.core.present.findings import Claim, Scale, against
 from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.words import brief, percent
 from blockmotif.schema.motif import Group, GroupCell
+from blockmotif.schema.rows import Rows
+
+_CELLS_SHOWN = 8
 
 
-def claim(view: LocalTestsView, group: Group) -> Claim:
+class ShownGroup(Group):
+    """`cells` holds only the first few of a large group, and those of least and greatest mean."""
+
+    tied: int
+
+
+def shown_groups(frame: pl.DataFrame) -> Rows[ShownGroup]:
+    cell = pl.element().struct
+    mean, place = pl.coalesce(cell["mean"], cell["edges"] / cell["pairs"]), pl.int_range(pl.len())
+    kept = (place < _CELLS_SHOWN - 2) | (place == mean.arg_min()) | (place == mean.arg_max())
+    cells = pl.col("cells")
+    few = frame.with_columns(cells.list.eval(pl.element().filter(kept)), tied=cells.list.len())
+    return Rows(ShownGroup, few)
+
+
+def claim(view: LocalTestsView, group: ShownGroup) -> Claim:
     test = group.tests.get(view.result.methods[0])
     more = {"Graphs that reject": percent(test.rejection_rate if test else None)}
-    made = _of_pair(view, group) if len(group.cells) == 2 else _of_many(view, group)
+    made = _of_pair(view, group) if group.tied == 2 else _of_many(view, group)
     return replace(made, effect=group.effect, more=more)
 
 
-def _of_pair(view: LocalTestsView, group: Group) -> Claim:
+def _of_pair(view: LocalTestsView, group: ShownGroup) -> Claim:
     first, second = group.cells
     name, sides = view.names.pair(first, second, view.levels)
     means, more = (_mean(view, first), _mean(view, second)), view.measure.more
@@ -43,7 +63,7 @@ def _of_pair(view: LocalTestsView, group: Group) -> Claim:
     return replace(made, subject=high, rival=f"{more} than {low}")
 
 
-def _of_many(view: LocalTestsView, group: Group) -> Claim:
+def _of_many(view: LocalTestsView, group: ShownGroup) -> Claim:
     cells, relative = group.cells, bool(group.effect and group.effect.kind.startswith("relative"))
     scale = Scale(
         "Spread",
@@ -52,11 +72,11 @@ def _of_many(view: LocalTestsView, group: Group) -> Claim:
         + ", over their mean" * relative,
         as_percent=relative,
     )
-    name = f"{view.names.cell(cells[0])} and {len(cells) - 1:,} tied to it"
+    name = f"{view.names.cell(cells[0])} and {group.tied - 1:,} tied to it"
     known = [(mean, cell) for cell in cells if (mean := _mean(view, cell)) is not None]
     ends = [pick(known, key=lambda each: each[0]) for pick in (min, max)] if known else []
     values = ", up to ".join(f"{brief(mean)} in {view.names.cell(cell)}" for mean, cell in ends)
-    subject = f"{len(cells):,} connections that the model takes to be alike"
+    subject = f"{group.tied:,} connections that the model takes to be alike"
     return Claim(name, "unequal", values and f"from {values}", None, scale, "are", subject)
 
 

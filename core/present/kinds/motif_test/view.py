@@ -1,6 +1,6 @@
 """The views of a motif test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -11,8 +11,6 @@ from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
 from blockmotif.core.present.words import counted, listed, number, p_value
 from blockmotif.schema.motif import Group
-
-_MOST_TIED_DRAWN = 8
 
 
 class MotifView(LocalTestsView):
@@ -38,7 +36,10 @@ class MotifView(LocalTestsView):
             "holm" if asked in ("max_statistic", "components", "tfnbs") and not permutes else asked
         )
 
-    def claim(self, record: Group) -> Claim:
+    def records(self, frame: pl.DataFrame) -> Iterable[Group]:
+        return claims.shown_groups(frame)
+
+    def claim(self, record: claims.ShownGroup) -> Claim:
         return claims.claim(self, record)
 
     def relation(self) -> str:
@@ -79,7 +80,7 @@ class MotifView(LocalTestsView):
         return {"Observed": pl.col("mean"), "If the model held": self._fitted()}
 
     def subject_values(self, record: Group) -> tuple[pl.DataFrame, str]:
-        cells = record.cells[:_MOST_TIED_DRAWN]
+        cells = record.cells
         sides = self.names.pair(cells[0], cells[1], self.levels)[1] if len(cells) == 2 else []
         names = pl.Series([side.name for side in sides] or list(map(self.names.cell, cells)))
         values = self.values_in(cells)
