@@ -1,8 +1,8 @@
 """A design, and the linear model that it gives for the rows that have a value."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from blockmotif.core.arrays import Array, Bools, Floats, Ints, alike
 from blockmotif.core.stats.linear import ROUNDING, LinearModel, orthonormal, unexplained
 
 _VARIANCE_RATIOS = 4.0 ** np.arange(7)  # the weights need only be roughly right
+_MOST_SHARED = 400  # rows times terms; the permutations of so many take 20 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,15 @@ class Design:
             variance_groups=levels,
             equal_variances=equal_variances,
         )
+
+    def shared(self) -> "Design":
+        """An equal design from a recent call, if there is one. Its models and permutations cost
+        more to make than to use, and a power study meets the same few again and again."""
+        arrays = [getattr(self, each.name) for each in fields(self) if each.init]
+        if self.tested.size > _MOST_SHARED:
+            return self
+        key = tuple((np.shape(each), np.asarray(each, float).tobytes()) for each in arrays)
+        return _recent(key).setdefault("design", self)
 
     def take(self, rows: Bools | Ints) -> "Design":
         return replace(
@@ -195,6 +205,11 @@ class Design:
             groups[self.clusters] = of_rows
             groups[self.clusters[groups[self.clusters] != of_rows]] = -1
         return groups
+
+
+@lru_cache(maxsize=12)
+def _recent(key: Hashable) -> dict[str, Design]:
+    return {}
 
 
 def mean_of_present(values: Floats) -> Floats:

@@ -39,7 +39,7 @@ def linear_test(
     `discrete` marks the columns whose values can tie, such as those
     with zeros.
     """
-    values = np.asarray(values, float)
+    values, design = np.asarray(values, float), design.shared()
     count = values.shape[1]
     discrete = np.broadcast_to(np.asarray(discrete, bool), count)
     found = Regression.untested(count)

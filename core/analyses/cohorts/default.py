@@ -15,6 +15,7 @@ def regress(
     readings: Readings, design: Design, *, permute: bool = True
 ) -> tuple[Regression, Floats]:
     """The default test of each column, and the least log p-value that its counts allow."""
+    design = design.shared()
     dispersion, estimable = readings.least_dispersion, design.model().estimable
     binomial = isinstance(dispersion, np.ndarray)
     found = linear_test(

@@ -5,14 +5,22 @@ from itertools import product
 
 import numpy as np
 
+from blockmotif.core.analyses.cohorts.study import require_estimable, study_of
 from blockmotif.core.analyses.power_study.advice import sample_size
+from blockmotif.core.analyses.power_study.pilot import Pilot
 from blockmotif.core.analyses.power_study.rates import Scores, moments, rate
-from blockmotif.core.analyses.power_study.trials import run_replicate
+from blockmotif.core.analyses.power_study.simulated import Simulated
+from blockmotif.core.analyses.power_study.trials import run_trial
 from blockmotif.core.analyses.simulation.changes import Changes, named_cells
-from blockmotif.core.analyses.simulation.population import Population, population_of, stream
+from blockmotif.core.analyses.simulation.population import population_of, stream
 from blockmotif.core.arrays import Floats, pack, unpack
 from blockmotif.core.context import Context, Outcome, require_memory
-from blockmotif.schema.errors import LimitError
+from blockmotif.core.graphs.counting import count, data_used
+from blockmotif.core.graphs.measures import default_measure
+from blockmotif.core.graphs.selection import select
+from blockmotif.core.models.ties import Model, compile_model
+from blockmotif.core.stats.local import RESAMPLED_CORRECTIONS
+from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.power_study import PowerPoint, PowerStudy, PowerStudyResult
 
 # Work is measured in counts tested. These must not depend on the machine, since parts fix the
@@ -20,12 +28,13 @@ from blockmotif.schema.power_study import PowerPoint, PowerStudy, PowerStudyResu
 _WORK_PER_CALL, _WORK_PER_PART, _MOST_WORK = 10_000, 5_000_000, 10**11
 _PERMUTED_PER_COUNT = 20
 _BYTES_PER_COUNT = 160
+_LEAST_PILOT = 4
 
 
 def run(spec: PowerStudy, context: Context) -> Outcome[PowerStudyResult]:
-    population = population_of(spec, context)
-    settings = _settings(spec, population)
-    summed = _simulate(spec, population, settings, context)
+    source = _source(spec, context)
+    settings = _settings(spec, source.model)
+    summed = _simulate(spec, source, settings, context)
     holds_level: dict[str, bool] = {
         method: _holds_level(spec, summed[0, index]) for index, method in enumerate(spec.studied)
     }
@@ -41,35 +50,64 @@ def run(spec: PowerStudy, context: Context) -> Outcome[PowerStudyResult]:
         if curve[0].power
     ]
     result = PowerStudyResult(
-        data=[population.data] if population.data else [],
+        data=[source.data] if source.data else [],
         design=spec.design,
         methods=list(spec.studied),
         alpha=spec.alpha,
         target_power=spec.target_power,
         replicates=spec.replicates,
-        parameters=population.model.parameters,
+        parameters=source.model.parameters,
+        resampled=isinstance(source, Pilot),
+        notes=source.study.notes if isinstance(source, Pilot) else [],
         points=points,
         sample_sizes=sizes,
     )
     corrections = {spec.correction_for(method) for method in spec.studied}
     shared = corrections.pop() if len(corrections) == 1 else None
-    return Outcome(result, defaults={"methods": spec.studied, "correction": shared})
+    measure = source.measure if isinstance(source, Pilot) else "density"
+    return Outcome(
+        result, defaults={"methods": spec.studied, "correction": shared, "measure": measure}
+    )
 
 
-def _settings(spec: PowerStudy, population: Population) -> list[Changes]:
+def _source(spec: PowerStudy, context: Context) -> Pilot | Simulated:
+    """A block model of densities where that is all that the job would look at."""
+    if not (spec.data and spec.takes_weights):
+        return Simulated(spec, population_of(spec, context))
+    selected = select(
+        context.dataset(spec.data.dataset), spec.data, spec.model.levels, context.limits
+    )
+    measure = spec.measure or default_measure([selected])
+    if measure == "density" and not spec.needs_pilot:
+        return Simulated(spec, population_of(spec, context))
+    counts = count(selected, context, weights=measure != "density")
+    require_memory(context, _BYTES_PER_COUNT * counts.edges.size, "Use fewer blocks or graphs.")
+    study = study_of(spec, [counts], spec.predictor or [])
+    if (units := study.clusters.max() + 1) < _LEAST_PILOT:
+        raise InputError(
+            f"The pilot has {units} independent subjects, and this study draws its subjects from "
+            f"them, which takes at least {_LEAST_PILOT}."
+        )
+    require_estimable(study, "the predictor")
+    model = compile_model(spec.model, counts.blocks, counts.pairs.max(axis=0) > 0)
+    signed = selected.signed and measure in ("mean_weight", "mean_edge_weight")
+    return Pilot(spec, study, measure, signed, model, data_used(selected, counts))
+
+
+def _settings(spec: PowerStudy, model: Model) -> list[Changes]:
     """No change comes first."""
-    cells = named_cells(spec.cells, population.model)
+    cells = named_cells(spec.cells, model)
     counts = [len(cells)] if cells is not None else sorted(set(spec.corrupted or [1]) - {0})
     grid = product(dict.fromkeys(spec.effects), counts)
     ties_only = spec.design == "motif_test"
-    return [Changes(), *(Changes(count, effect, cells, ties_only) for effect, count in grid)]
+    return [Changes(), *(Changes(many, effect, cells, ties_only) for effect, many in grid)]
 
 
 def _simulate(
-    spec: PowerStudy, population: Population, settings: list[Changes], context: Context
+    spec: PowerStudy, source: Pilot | Simulated, settings: list[Changes], context: Context
 ) -> Floats:
     """The moments of each rate, by setting, method and number of subjects."""
-    cells, sides = population.blocks.cell_count, 1 if spec.design == "motif_test" else 2
+    cells, sides = source.model.blocks.cell_count, 2 if spec.design == "two_sample" else 1
     needed = _BYTES_PER_COUNT * sides * max(spec.subjects) * cells
     require_memory(context, needed, "Use fewer subjects or fewer blocks.")
     work_each = _work_per_replicate(spec, sides * cells)
@@ -84,7 +122,13 @@ def _simulate(
         # Settings take turns, so that one which cannot be planted fails early.
         batch, setting = divmod(index, len(settings))
         rng, replicates = stream(spec.seed, index), range(batch, spec.replicates, batches)
-        scores = [run_replicate(spec, population, settings[setting], rng) for _ in replicates]
+        scores = [
+            [
+                [run_trial(spec, trial, method, rng) for method in spec.studied]
+                for trial in source.trials(settings[setting], rng)
+            ]
+            for _ in replicates
+        ]
         return pack(summed=moments(np.array(scores).swapaxes(1, 2)))
 
     parts = context.run_parts("simulating", part, batches * len(settings))
@@ -95,7 +139,7 @@ def _simulate(
 
 def _work_per_replicate(spec: PowerStudy, cells: int) -> float:
     rows = len(spec.studied) * sum(spec.subjects)
-    if "permutation" in spec.studied:
+    if "permutation" in spec.studied or spec.correction in RESAMPLED_CORRECTIONS:
         draws = max(spec.permutations, cells / spec.alpha)
         rows += len(spec.subjects) * math.ceil(draws / _PERMUTED_PER_COUNT)
     return rows * cells + _WORK_PER_CALL * len(spec.studied) * len(spec.subjects)

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from blockmotif.core.arrays import Bools, Floats
-from blockmotif.core.stats import is_rejected
+from blockmotif.core.stats import Decision, is_rejected
 from blockmotif.schema.analysis import Interval
 
 
@@ -19,13 +18,12 @@ class Scores(NamedTuple):
     false_discovery_rate: float
 
 
-def score(
-    log_p: Floats, rejected: Bools, log_p_overall: ArrayLike, different: Bools, alpha: float
-) -> Scores:
-    """`log_p` is uncorrected and NaN where untested; `different` is the truth."""
+def score(decision: Decision, different: Bools, alpha: float) -> Scores:
+    """`different` is the truth."""
+    log_p, rejected = decision.tests.log_p, decision.rejected
     equal = log_p[~different & ~np.isnan(log_p)]
     return Scores(
-        rejection_rate=float(is_rejected(log_p_overall, alpha)),
+        rejection_rate=float(decision.rejected_overall),
         level=is_rejected(equal, alpha).mean() if len(equal) else np.nan,
         power=rejected[different].mean() if different.any() else np.nan,
         false_discovery_rate=rejected[~different].sum() / max(rejected.sum(), 1),

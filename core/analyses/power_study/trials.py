@@ -1,98 +1,73 @@
-"""One replicate: draw a truth and a cohort, and put it through the code that real jobs run."""
+"""Put a made-up study through the code that real jobs run, and score what it finds."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from blockmotif.core.analyses.cohorts.cells import Cells, assess_cells
 from blockmotif.core.analyses.cohorts.family import Options, Tested
+from blockmotif.core.analyses.cohorts.groups import Groups
 from blockmotif.core.analyses.cohorts.study import Study
-from blockmotif.core.analyses.motif_test.methods import run_methods
+from blockmotif.core.analyses.motif_test import tolerance
+from blockmotif.core.analyses.motif_test.batches import Sample
+from blockmotif.core.analyses.motif_test.methods import Methods
 from blockmotif.core.analyses.power_study.rates import Scores, score
-from blockmotif.core.analyses.simulation.changes import Changes, draw_truth, untied_groups
-from blockmotif.core.analyses.simulation.population import Population, Truth, cohort_counts
 from blockmotif.core.analyses.single_graphs import compare_counts
-from blockmotif.core.analyses.two_sample.cohorts import with_sides
-from blockmotif.core.graphs.blocks import Counts
+from blockmotif.core.analyses.two_sample import equivalence
+from blockmotif.core.arrays import Bools, Floats
 from blockmotif.core.models.likelihood import likelihood_ratio
-from blockmotif.core.stats import decide, is_rejected
+from blockmotif.core.models.ties import Model
+from blockmotif.core.stats import Decision, LocalTests, decide, decide_equivalence
+from blockmotif.schema.analysis import Measure
 from blockmotif.schema.power_study import PowerStudy
 
 
-def run_replicate(
-    spec: PowerStudy, population: Population, changes: Changes, rng: np.random.Generator
-) -> list[list[Scores]]:
-    """For each number of subjects, each method's scores."""
-    trial = _motif_trials if spec.design == "motif_test" else _two_sample_trials
-    return list(trial(spec, population, draw_truth(population, changes, rng), rng))
+@dataclass(frozen=True)
+class Trial:
+    study: Study
+    measure: Measure
+    model: Model
+    different: Bools
+    """The truth: for each group of a motif test, or else for each cell."""
 
 
-def _cohorts(
-    spec: PowerStudy, population: Population, truth: Truth, rng: np.random.Generator
-) -> Iterator[Counts]:
-    """Each cohort extends the one before, which saves draws and smooths the power curve."""
-    most = population.draw_counts(truth, max(spec.subjects), rng)
-    return (cohort_counts(most.blocks, most.edges[:n], most.pairs[:n]) for n in spec.subjects)
+def run_trial(spec: PowerStudy, trial: Trial, method: str, rng: np.random.Generator) -> Scores:
+    seeded = spec.model_copy(update={"seed": int(rng.integers(2**32))})
+    options = Options.of(seeded, spec.correction_for(method), None)
+    if method == "likelihood_ratio":
+        log_p = likelihood_ratio(trial.study.sides[0], trial.model).pooled.log_p
+        decision = decide(LocalTests.of(0, log_p[None], 0), alpha=spec.alpha)
+        return score(decision, trial.different.any(keepdims=True), spec.alpha)
+    test = _test_groups if spec.design == "motif_test" else _test_cells
+    decision, near = test(spec, trial, method, options)
+    scores = score(decision, trial.different, spec.alpha)
+    if near is None or trial.different.any():
+        return scores
+    verdicts = decide_equivalence(*near, alpha=spec.alpha, correction=options.correction)[0]
+    shown = verdicts.verdict[decision.tests.tested] == 1
+    return scores._replace(power=shown.mean() if len(shown) else 0.0)
 
 
-def _motif_trials(
-    spec: PowerStudy, population: Population, truth: Truth, rng: np.random.Generator
-) -> Iterator[list[Scores]]:
-    untied = untied_groups(population.model, truth.planted)
-    local = [method for method in spec.studied if method != "likelihood_ratio"]
-    for counts in _cohorts(spec, population, truth, rng):
-        model = population.model_for(counts)
-        decisions = run_methods(
-            counts,
-            model,
-            local,
-            alpha=spec.alpha,
-            correction=spec.correction_for(spec.studied[0]),
-            permutations=spec.permutations,
-            seed=int(rng.integers(2**32)),
-        )
-        scores = {
-            method: score(each.tests.log_p, each.rejected, each.log_p_overall, untied, spec.alpha)
-            for method, each in decisions.items()
-        }
-        if "likelihood_ratio" in spec.studied:
-            log_p = likelihood_ratio(counts, model).pooled.log_p
-            rejected, false = is_rejected(log_p[None], spec.alpha), np.array([untied.any()])
-            scores["likelihood_ratio"] = score(log_p[None], rejected, log_p, false, spec.alpha)
-        yield [scores[method] for method in spec.studied]
+def _test_groups(
+    spec: PowerStudy, trial: Trial, method: str, options: Options
+) -> tuple[Decision, Floats | None]:
+    groups = Groups(trial.study, trial.measure, trial.model)
+    methods = Methods(Sample(trial.study.sides[0], groups), options)
+    near = tolerance.near_ties(methods, tolerance=spec.tolerance) if spec.tolerance else None
+    return methods.decide(method), near
 
 
-def _two_sample_trials(
-    spec: PowerStudy, population: Population, truth: Truth, rng: np.random.Generator
-) -> Iterator[list[Scores]]:
-    changed = truth.planted != truth.original
-    control = Truth(
-        truth.original, truth.original, np.where(changed, truth.original, truth.expected)
+def _test_cells(
+    spec: PowerStudy, trial: Trial, method: str, options: Options
+) -> tuple[Decision, Floats | None]:
+    cells = Cells(trial.study, trial.measure)
+    if method in ("t", "permutation"):
+        found = assess_cells(cells, replace(options, by_permutation=method == "permutation")).family
+    else:
+        found = Tested(compare_counts(*trial.study.sides, test=method, alpha=spec.alpha).tests)
+    decision = decide(
+        found.tests, alpha=spec.alpha, correction=options.correction, resampled=found.resampled
     )
-
-    def trial(a: Counts, b: Counts, method: str) -> Scores:
-        correction = spec.correction_for(method)
-        if len(a.names) == 1:
-            family = Tested(compare_counts(a, b, test=method, alpha=spec.alpha).tests)
-        else:
-            options = Options(
-                correction=correction,
-                alpha=spec.alpha,
-                permutations=spec.permutations,
-                seed=int(rng.integers(2**32)),
-                by_permutation=method == "permutation",
-            )
-            each = np.arange(2 * len(a.names))
-            family = assess_cells(
-                Cells(with_sides(Study([a, b], each, each)), "density"), options
-            ).family
-        decision = decide(
-            family.tests, alpha=spec.alpha, correction=correction, resampled=family.resampled
-        )
-        return score(
-            family.tests.log_p, decision.rejected, decision.log_p_overall, changed, spec.alpha
-        )
-
-    sides = [_cohorts(spec, population, each, rng) for each in (truth, control)]
-    for a, b in zip(*sides, strict=True):
-        yield [trial(a, b, method) for method in spec.studied]
+    if not spec.tolerance:
+        return decision, None
+    return decision, equivalence.near_ties(cells, found.tests, spec.tolerance, spec.alpha)

@@ -40,7 +40,7 @@ def draw_truth(population: Population, changes: Changes, rng: np.random.Generato
     original = population.draw_original(rng)
     cells = changes.cells
     if cells is None:
-        cells = _random_cells(population.model, original, changes, rng)
+        cells = random_cells(population.model, original, changes, rng)
     planted = original.copy()
     if changes.effect is None:
         planted[cells] = population.draw_anew(len(cells), rng)
@@ -54,7 +54,7 @@ def draw_truth(population: Population, changes: Changes, rng: np.random.Generato
     return population.truth(original, planted, rng)
 
 
-def _random_cells(
+def random_cells(
     model: Model, original: Floats, changes: Changes, rng: np.random.Generator
 ) -> Ints:
     eligible = model.group >= 0

@@ -32,7 +32,7 @@ def _answer(spec: PowerStudy, size: SampleSize, points: Sequence[PowerPoint]) ->
     setting = (size.method, size.effect, size.corrupted)
     curve = {p.subjects: p for p in points if (p.method, p.effect, p.corrupted) == setting}
     shown = curve[size.subjects or max(curve)]
-    goal = f"{spec.target_power * 100:g}% power to see {_change(size)}"
+    goal = f"{spec.target_power * 100:g}% power to see {_change(spec, size)}"
     seen = _power_in_words(shown)
     unit = "subjects a side" if spec.design == "two_sample" else "subjects"
     if size.subjects is None:
@@ -42,12 +42,16 @@ def _answer(spec: PowerStudy, size: SampleSize, points: Sequence[PowerPoint]) ->
     return f"{size.method} needs about {size.interpolated:,} {unit} for {goal}: {seen}."
 
 
-def _change(size: SampleSize) -> str:
+def _change(spec: PowerStudy, size: SampleSize) -> str:
+    if size.corrupted == 0 and spec.tolerance:
+        return f"that a connection is equivalent within {spec.tolerance * 100:g}%"
     if size.corrupted == 0:
         return "the differences in the stated probabilities"
     what = "a redrawn probability"
     if size.effect is not None:
-        what = f"a {abs(size.effect) * 100:g}% {'rise' if size.effect > 0 else 'fall'}"
+        amount, way = abs(size.effect), "rise" if size.effect > 0 else "fall"
+        what = f"a {way} of {amount:g} SD" if spec.standardised else f"a {amount * 100:g}% {way}"
+        what += f" with {' and '.join(spec.predictor)}" if spec.predictor else ""
     return f"{what} in " + ("one cell" if size.corrupted == 1 else f"{size.corrupted:,} cells")
 
 
@@ -58,6 +62,12 @@ def _power_in_words(point: PowerPoint) -> str:
 
 
 def _assumption(spec: PowerStudy, result: PowerStudyResult) -> str:
+    if result.resampled:
+        measure = (spec.measure or "density").replace("_", " ")
+        return (
+            f"This plans a test of {measure} on subjects drawn from the pilot's "
+            f"{result.data[0].subjects:,}, and is only as sure as so many can make it."
+        )
     if spec.variation:
         return "Subjects vary as `variation` states."
     if not result.data:

@@ -98,11 +98,19 @@ class PowerStudyView(View[PowerStudyResult]):
         result, spec = self.result, self.spec
         design = "two cohorts, each" if result.design == "two_sample" else "a cohort"
         sizes = listed((f"{size:,}" for size in spec["subjects"]), 12, "or")
+        how = (
+            "resampling the pilot's subjects for"
+            if result.resampled
+            else "simulating the block counts of"
+        )
         yield (
-            f"We estimated power by simulating the block counts of {design} of {sizes} subjects, "
+            f"We estimated power by {how} {design} of {sizes} subjects, "
             f"{result.replicates:,} times in each setting, of which one had no change."
         )
-        yield from population(self)
+        if result.resampled:
+            yield "The pilot's own effect was removed before a change was planted."
+        else:
+            yield from population(self)
         yield f"Each replicate was analysed by {listed(result.methods)}, as real data would be."
         yield procedures.control(spec["correction"], result.alpha, "the local tests of a replicate")
         yield (

@@ -57,7 +57,7 @@ def test_a_method_that_variation_fools_is_named_and_gets_no_advice():
     result = study(methods=methods, variation={"cell": 0.2}, subjects=[10], replicates=40)
 
     assert [size.holds_level for size in result.sample_sizes] == [False, True, False]
-    assert result.summary.startswith("paired does not reach 80% power to see a 10% rise")
+    assert "paired does not reach 80% power to see a 10% rise" in result.summary
     assert "wilks_aggregated rejects too often" in result.summary
     assert result.points[0].false_discovery_rate.low > 0.8
 
@@ -149,7 +149,7 @@ def test_too_much_is_refused():
         ({"methods": ["t"]}, "motif_test has no method 't'"),
         ({"design": "two_sample", "methods": ["fisher"]}, "one graph with another"),
         ({"subjects": [1, 5]}, "two subjects or more"),
-        ({"correction": "max_statistic"}, "needs permutation"),
+        ({"correction": "max_statistic", "subjects": [1]}, "unit is the subject"),
     ],
 )
 def test_a_study_that_no_real_job_could_run_is_refused(fields, message):

@@ -5,14 +5,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from blockmotif.core.analyses.power_study.rates import moments, rate, score
+from blockmotif.core.stats import LocalTests, decide
 
 
 def test_scores_by_hand():
     log_p = np.log([0.001, 0.002, 0.04, 0.5, np.nan, np.nan])
-    rejected = np.array([1, 1, 0, 0, 0, 0], bool)
+    decision = decide(LocalTests.of(0, log_p, 0))
     different = np.array([1, 0, 0, 0, 0, 1], bool)
 
-    assert score(log_p, rejected, np.log(0.004), different, 0.05) == (1, 2 / 3, 1 / 2, 1 / 2)
+    assert score(decision, different, 0.05) == (1, 2 / 3, 1 / 2, 1 / 2)
 
 
 @given(st.integers(0, 30), st.integers(1, 30))
