@@ -65,9 +65,9 @@ def flip_statistic(vectors: Floats, model: LinearModel) -> Statistic:
     if dimensions == 1:
         vectors = vectors[:, :1]
     elif vectors.shape[1] > len(vectors):  # only the subjects' inner products matter
-        vectors = np.linalg.qr(vectors.T, mode="r").T
+        vectors = np.asarray(np.linalg.qr(vectors.T, mode="r")).T
     vectors = ratio(vectors, np.sqrt(np.einsum("scg,scg->g", vectors, vectors)))
-    spread = np.float32(1)
+    spread: Array = np.ones(1, np.float32)
     if dimensions > 1:
         own = ((vectors**2).sum(axis=1) ** 2).sum(axis=0)
         directions = ratio(1 - own, (inner_products(vectors) ** 2).sum(axis=(1, 2)) - own)

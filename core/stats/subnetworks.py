@@ -42,7 +42,7 @@ def enhance(t: Array, ends: Ends) -> Floats:
     """
     steps = np.minimum(np.maximum(t, 0) / _STEP, _STEPS).astype(np.uint8).ravel()
     nodes = _node_count(ends)
-    label = np.arange(len(t) * nodes)
+    label: Ints = np.arange(len(t) * nodes)
     extent, gathered = np.zeros((2, len(label)))
     entering, scores = dict(alike(steps)), np.zeros(len(steps))
     for step in range(steps.max(initial=0), 0, -1):

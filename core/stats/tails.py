@@ -25,7 +25,7 @@ def log_t_p(t: ArrayLike, df: ArrayLike) -> Floats:
 
 def log_t_sf(t: ArrayLike, df: ArrayLike) -> Floats:
     half = log_t_p(t, df) - np.log(2)
-    return np.where(np.greater(t, 0), half, np.log1p(-np.exp(half)))
+    return np.asarray(np.where(np.greater(t, 0), half, np.log1p(-np.exp(half))))
 
 
 def critical_t(df: ArrayLike, alpha: float) -> Floats:

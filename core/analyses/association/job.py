@@ -49,7 +49,7 @@ def run(spec: Association, context: Context) -> Outcome[AssociationResult]:
         status=columns.first_reason(found.untestable),
         **columns.decided(decision),
         effects=effects,
-        **columns.places(group=model and model.group, component=family.component),
+        **columns.places(group=model.group if model else None, component=family.component),
     )
     result = AssociationResult.model_validate(
         {

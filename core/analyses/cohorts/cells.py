@@ -58,7 +58,7 @@ class Cells:
         """Of two tied cells, the second's contrast is only the first's with its sign changed."""
         edges, pairs = self.totals
         if not self.model:
-            return {"no_pairs": ~pairs.any(axis=0), "no_edges": ~edges.any(axis=0)}
+            return {"no_pairs": pairs.sum(axis=0) == 0, "no_edges": edges.sum(axis=0) == 0}
         cells, starts = self.model.cells_by_group()
         sizes = np.diff(starts, append=len(cells))
         alone, second = np.zeros((2, edges.shape[1]), bool)

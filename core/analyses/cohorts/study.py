@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blockmotif.core.arrays import Bools, Floats, Ints
+from blockmotif.core.arrays import Array, Bools, Floats, Ints
 from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.ordering import natural_order
 from blockmotif.core.stats import Design
@@ -31,7 +31,7 @@ class Variable:
     """A predictor or covariate, with a value for each row."""
 
     name: str
-    values: Floats | Ints
+    values: Array
     """Numbers, or places in `levels`."""
     levels: list[str] | None = None
 
@@ -39,7 +39,7 @@ class Variable:
     def columns(self) -> Floats:
         if self.levels:
             return np.asarray(self.values[:, None] == np.arange(1, len(self.levels)), float)
-        return (self.values - self.values.mean())[:, None]
+        return np.asarray(self.values - self.values.mean())[:, None]
 
     def take(self, rows: Ints | Bools) -> "Variable":
         return replace(self, values=self.values[rows])

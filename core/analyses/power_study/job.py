@@ -159,5 +159,7 @@ def _curve(spec: PowerStudy, method: str, changes: Changes, summed: Floats) -> l
 def _holds_level(spec: PowerStudy, unchanged: Floats) -> bool:
     """Within 1.2 times alpha, by three standard errors since there are many chances to fail."""
     names = ["level"] if spec.correction == "none" else ["level", "false_discovery_rate"]
-    rates = (rate(each[Scores._fields.index(name)], z=3) for each in unchanged for name in names)
+    rates = (
+        rate(each[Scores._fields.index(name)], alpha=0.0027) for each in unchanged for name in names
+    )
     return all((each.low or 0) <= 1.2 * spec.alpha for each in rates if each)

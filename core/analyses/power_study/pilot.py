@@ -43,8 +43,11 @@ class Pilot:
         """One for each number of subjects."""
         cells = changes.cells
         if cells is None:
-            room = np.abs(self._level) if self.measure == "density" else (self._spread > 0) * 1e-9
-            cells = random_cells(self.model, room, changes, rng)
+            # Weights that vary can take any effect, as a small probability can.
+            weighted = np.where(self._spread > 0, 1e-9, 0.0)
+            cells = random_cells(
+                self.model, self._level if self.measure == "density" else weighted, changes, rng
+            )
         change = np.zeros(len(self._level))
         change[cells] = self._change(changes.effect or 0)[cells]
         different = change != 0
@@ -84,7 +87,7 @@ class Pilot:
     def _expected(self, means: Floats, shifts: Floats) -> Floats:
         if self.measure == "density":
             gain, loss = self._chances(shifts)
-            return means + gain * (1 - means) - loss * means
+            return np.asarray(means + gain * (1 - means) - loss * means)
         if self.signed:
             return means + shifts
         return np.asarray(means * np.exp(shifts if self._logs else ratio(shifts, self._level)))

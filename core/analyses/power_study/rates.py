@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from statsmodels.stats.proportion import proportion_confint
 
 from blockmotif.core.arrays import Bools, Floats
 from blockmotif.core.stats import Decision, is_rejected
@@ -35,7 +36,7 @@ def moments(scores: Floats) -> Floats:
     return np.stack([np.nansum(each, axis=0) for each in (scores >= 0, scores, scores**2)], -1)
 
 
-def rate(summed: Floats, z: float = 1.96) -> Interval | None:
+def rate(summed: Floats, alpha: float = 0.05) -> Interval | None:
     """The mean of scores in [0, 1], from their moments, with Wilson's interval.
 
     A score that averages over many groups varies less than a coin would, so it counts as more
@@ -47,7 +48,6 @@ def rate(summed: Floats, z: float = 1.96) -> Interval | None:
     mean = total / count
     variance = squares / count - mean**2
     trials = count * mean * (1 - mean) / variance if variance > 1e-12 else count
-    centre = (mean * trials + z**2 / 2) / (trials + z**2)
-    half = z * (trials * mean * (1 - mean) + z**2 / 4) ** 0.5 / (trials + z**2)
-    low, high = min(max(centre - half, 0), mean), max(min(centre + half, 1), mean)
+    low, high = proportion_confint(mean * trials, trials, alpha, method="wilson")
+    low, high = min(max(low, 0), mean), max(min(high, 1), mean)
     return Interval(estimate=mean, low=low, high=high)

@@ -37,7 +37,7 @@ def run_trial(spec: PowerStudy, trial: Trial, method: str, rng: np.random.Genera
     if method == "likelihood_ratio":
         log_p = likelihood_ratio(trial.study.sides[0], trial.model).pooled.log_p
         decision = decide(LocalTests.of(0, log_p[None], 0), alpha=spec.alpha)
-        return score(decision, trial.different.any(keepdims=True), spec.alpha)
+        return score(decision, np.array([trial.different.any()]), spec.alpha)
     test = _test_groups if spec.design == "motif_test" else _test_cells
     decision, near = test(spec, trial, method, options)
     scores = score(decision, trial.different, spec.alpha)

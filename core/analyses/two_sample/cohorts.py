@@ -65,7 +65,7 @@ def compare_cohorts(spec: TwoSample, cells: Cells, options: Options, *, signed: 
 
 
 def _require_changes(study: Study) -> None:
-    if not np.array_equal(*(np.unique(study.subjects[study.side == each]) for each in (0, 1))):
+    if set(study.subjects[study.side == 0]) != set(study.subjects[study.side == 1]):
         return
     for covariate in study.covariates:
         if len(set(zip(study.subjects, covariate.values, strict=True))) == study.subjects.max() + 1:

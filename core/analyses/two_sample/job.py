@@ -53,9 +53,9 @@ def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
         combination=plan.combine,
         resampled=comparison.resampled,
     )
-    model, rows = cells and cells.model, _cell_rows(counts, comparison, decision)
+    model, rows = cells.model if cells else None, _cell_rows(counts, comparison, decision)
     rows = rows.with_columns(
-        **columns.places(group=model and model.group, component=comparison.component)
+        **columns.places(group=model.group if model else None, component=comparison.component)
     )
     tables, notes, overall_tolerance = {}, [*comparison.notes, *plan.notes], None
     if cells and spec.tolerance:
