@@ -22,10 +22,11 @@ STRICT = 'set -eo pipefail\ncurl() { command curl -f "$@"; }\njq() { command jq 
     ("page", "language", "printed", "written"),
     [
         ("README.md", "sh", "is denser on the right", "asymmetry/report.html"),
-        ("README.md", "python", "unmatched_left", "larva.html"),
+        ("README.md", "python", "BTBR", "strains.html"),
         ("docs/guide/walkthrough.md", "sh", '"unit": "subject"', "asymmetries.csv"),
         ("docs/guide/walkthrough.md", "python", "equivalent", "rejections.png"),
         ("docs/reference/command-line.md", "sh", '"unit": "node"', "strains/tables/cells.csv"),
+        ("docs/reference/python.md", "python", "[ True False False]", None),
     ],
 )
 def test_the_commands_of_a_page_run(page, language, printed, written, embedded_api, tmp_path):
@@ -43,7 +44,7 @@ def test_the_commands_of_a_page_run(page, language, printed, written, embedded_a
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert printed in done.stdout
-    assert (tmp_path / written).stat().st_size
+    assert not written or (tmp_path / written).stat().st_size
 
 
 def anchors(page):
@@ -59,3 +60,8 @@ def test_links_between_pages_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert not broken
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text()
+    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme]
