@@ -11,6 +11,7 @@ from blockmotif.service.pages.form import as_written
 from blockmotif.service.pages.study import Json, Study
 
 _ACROSS = {"mirror": "Test them as mirror images too", "free": "Leave them untested"}
+_UNITS = {"%": "Percent", "SD": "Standard deviations between subjects"}
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,11 @@ class Question:
 
 
 def symmetry(study: Study) -> Json:
-    model = _mirror_model(study)
+    model, measure = _mirror_model(study), study.measure()
     study.form.fold()
     model["between"] = study.form.menu("across", "Connections across the sides", _ACROSS)
     hint = "Finding no difference does not show that there is none. This tests for that."
     percent = study.form.number("within", "Count as alike within, in % of their mean", hint=hint)
-    measure = study.measure()
     study.narrow(model["levels"])
     return {
         "kind": "motif_test",
@@ -77,10 +77,10 @@ def comparison(study: Study) -> Json:
         a, b = _two_values(study, offered.get(name) or study.graph_names, "Group")
         study.keep(what, name, [a, b])
     blocks = study.blocks([name] if what == "nodes" else [])
-    covariates = study.covariates([name]) if what == "graphs" else []
+    spec: Json = {"kind": "two_sample", "blocks": blocks, "measure": study.measure()}
+    if what == "graphs":
+        spec["covariates"] = study.covariates([name])
     study.form.fold()
-    spec = {"kind": "two_sample", "blocks": blocks, "covariates": covariates}
-    spec["measure"] = study.measure()
     if what == "graphs" and study.traits:
         spec |= {"cluster": study.cluster(), "correction": study.correction()}
     if study.form.ticks("scale", "Overall density", {"fit": "Allow for a difference in it"}):
@@ -111,19 +111,22 @@ def _ways_to_divide(study: Study) -> dict[str, str]:
     return ways
 
 
-def association(study: Study) -> Json:
+def _predictor(study: Study) -> str:
     if not (traits := study.traits):
         raise InputError(
             "This question needs something known of each subject, such as age. Upload the files "
             "again with a table of subjects."
         )
     number = next((name for name, label in traits.items() if labels.is_number(label)), None)
-    predictor = study.form.menu("with", "What changes with", labels.described(traits), number)
-    covariates = study.covariates([predictor])
+    return study.form.menu("with", "The trait", labels.described(traits), number)
+
+
+def association(study: Study) -> Json:
+    predictor = _predictor(study)
     study.split_names()
-    blocks = study.blocks()
+    blocks, measure, covariates = study.blocks(), study.measure(), study.covariates([predictor])
     study.form.fold()
-    measure, cluster, correction = study.measure(), study.cluster(), study.correction()
+    cluster, correction = study.cluster(), study.correction()
     study.narrow(blocks)
     return {
         "kind": "association",
@@ -157,23 +160,32 @@ def discovery(study: Study) -> Json:
 
 def sample_size(study: Study) -> Json:
     designs = {"two_sample": "Two groups differ", "motif_test": "The sides differ"}
+    if study.traits:
+        designs["association"] = "A trait goes with a change"
     design = study.form.menu("design", "The study should show that", designs, resets=True)
+    spec: Json = {"kind": "power_study", "design": design}
+    if design == "association":
+        spec["predictor"] = [_predictor(study)]
     if design == "motif_test":
-        model = _mirror_model(study)
+        spec["model"] = _mirror_model(study)
     else:
         study.split_names()
-        model = {"levels": study.blocks()}
+        spec["model"] = {"levels": study.blocks()}
+    unit = study.form.menu("unit", "Give the change in", _UNITS, resets=True)
     hint = "The smallest change in one connection that you would not want to miss."
-    percent = study.form.number("effect", "Size of the change, in %", "10", hint=hint) or 10
+    size = study.form.number(
+        "effect", "Size of the change", "10" if unit == "%" else "1", hint=hint
+    )
+    if not size:
+        raise InputError("Give a size of the change other than 0.")
+    spec["measure"] = study.measure()
     study.form.fold()
-    study.narrow(model["levels"])
-    return {
-        "kind": "power_study",
+    study.narrow(spec["model"]["levels"])
+    return spec | {
         "data": study.selection,
-        "design": design,
-        "model": model,
-        "effects": [percent / 100],
-        "name": f"subjects for a change of {percent:g}%",
+        "effects": [size / 100 if unit == "%" else size],
+        "standardised": unit == "SD",
+        "name": f"subjects for a change of {size:g} {unit}",
     }
 
 

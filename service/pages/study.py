@@ -16,7 +16,7 @@ _MEASURES = {
     "": "Let blockmotif choose",
     "density": "Whether nodes connect (density)",
     "mean_weight": "How strongly (mean weight)",
-    "log_mean_weight": "How strongly, on a log scale",
+    "log_mean_weight": "How strongly (log mean weight)",
 }
 
 
