@@ -11,6 +11,7 @@ from blockmotif.service.pages.form import as_written
 from blockmotif.service.pages.study import Json, Study
 
 _ACROSS = {"mirror": "Test them as mirror images too", "free": "Leave them untested"}
+_MOST_SUBJECTS = as_written(["80", "320", "1280"])
 _UNITS = {"%": "Percent", "SD": "Standard deviations between subjects"}
 
 
@@ -171,13 +172,17 @@ def sample_size(study: Study) -> Json:
     else:
         study.split_names()
         spec["model"] = {"levels": study.blocks()}
-    unit = study.form.menu("unit", "Give the change in", _UNITS, resets=True)
+    # A percentage of a signed weight near 0 is no change at all.
+    usual = "SD" if len(study.description.graphs) > 1 else "%"
+    unit = study.form.menu("unit", "Give the change in", _UNITS, usual, resets=True)
     hint = "The smallest change in one connection that you would not want to miss."
     size = study.form.number(
         "effect", "Size of the change", "10" if unit == "%" else "1", hint=hint
     )
     if not size:
         raise InputError("Give a size of the change other than 0.")
+    most = int(study.form.menu("most", "Try as many subjects as", _MOST_SUBJECTS, "80"))
+    spec["subjects"] = [most // share for share in (16, 8, 4, 2, 1)]
     spec["measure"] = study.measure()
     study.form.fold()
     study.narrow(spec["model"]["levels"])

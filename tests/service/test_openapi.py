@@ -8,14 +8,14 @@ import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from blockmotif.service import examples
 from blockmotif.service.routes import results
-from support.servers import program
+from support.browser import chromium
 from support.service import TINY_MODEL, succeeded, tiny_files, tiny_spec
 
 CHECKS = [
@@ -134,8 +134,8 @@ def test_the_docs_page_works_offline_and_takes_the_key(deployed_api):
         requested.append(route.request.url)
         return route.continue_() if route.request.url.startswith(api.url) else route.abort()
 
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.set_default_timeout(120_000)
         page.route("**", stay_local)
         page.goto(f"{api.url}/docs")

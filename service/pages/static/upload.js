@@ -9,7 +9,7 @@ const form = $("#upload");
 async function offer(found) {
   if (!found.length) return;
   await files.add(found);
-  $("#name").value ||= found[0].path.split("/")[0].replace(/\.[a-z.]+$/i, "");
+  $("#name").value ||= (files.inField("graphs")[0] ?? found[0]).path.split("/")[0].replace(/\.[a-z.]+$/i, "");
   form.hidden = false;
   $("#refusal").hidden = true;
   $("select", form)?.focus();
