@@ -24,6 +24,7 @@ _BESIDE_PEERS = [
     *(steps.exact_test, steps.atlas_cohort),
     *(discovery.discovery_larva, discovery.discovery_planted, discovery.discovery_tenfold),
 ]
+_ON_REQUEST = {"discovery_planted"}  # its peer takes four minutes
 _TABLES = [
     (HEADER, _BESIDE_PEERS),
     (coverage.HEADER, [coverage.kinds, coverage.cohort_tests, coverage.formats]),
@@ -37,6 +38,7 @@ _NAMES = [case.__name__ for _, cases in _TABLES for case in cases]
 @click.option("--seed", type=int, default=lambda: secrets.randbits(32), help="Default: a new one.")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
 def main(only: tuple[str, ...], seed: int, repeats: int) -> None:
+    wanted = only or set(_NAMES) - _ON_REQUEST
     print(f"Seed {seed}")
     seconds: dict[str, int] = {}
     failed: list[str] = []
@@ -53,7 +55,7 @@ def main(only: tuple[str, ...], seed: int, repeats: int) -> None:
 
     with tempfile.TemporaryDirectory(prefix="blockmotif-bench-") as scratch:
         for header, cases in _TABLES:
-            if chosen := [case for case in cases if not only or case.__name__ in only]:
+            if chosen := [case for case in cases if case.__name__ in wanted]:
                 print_table(header, (row for case in chosen for row in rows(case, Path(scratch))))
     print(f"\nRan for {sum(seconds.values())} s: {seconds}", file=sys.stderr)
     if failed:

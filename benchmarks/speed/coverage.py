@@ -24,6 +24,9 @@ _COHORT_TESTS = {
     "`components`": _PERMUTED | {"correction": "components", "threshold": 0.01},
     "`tfnbs`": _PERMUTED | {"correction": "tfnbs"},
     "`two_sample` with a `tolerance`": COMPARISON | {"tolerance": 0.2},
+    "`motif_test` of weights, with a covariate": MOTIF_TEST | {"covariates": ["age"]},
+    "`power_study` from a pilot": ASSOCIATION
+    | {"kind": "power_study", "design": "association", "subjects": [40], "replicates": 50},
 }
 
 

@@ -25,6 +25,8 @@ class Sliced:
 
     shape: tuple[int, int]
     read: Callable[[slice | Ints], Array]
+    sums: tuple[Array, Array] | None = None
+    """Along each axis, if they are known."""
 
     __array_ufunc__ = None
 
@@ -43,6 +45,8 @@ class Sliced:
         raise TypeError("These counts are too large to load; read them by slices of cells.")
 
     def sum(self, axis: int | None = None) -> Any:
+        if self.sums:
+            return self.sums[1].sum() if axis is None else self.sums[axis].copy()
         sums = (self.read(cells).sum(axis=axis) for cells in cell_slices(self.shape))
         return np.concatenate(list(sums)) if axis == 0 else sum(sums)
 
@@ -75,15 +79,20 @@ class Spill:
         self._file = tempfile.TemporaryFile(prefix="blockmotif-")  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._batches: list[tuple[slice, int, np.dtype[Any]]] = []
+        self._sums: tuple[Array, Array] = np.zeros(shape[1], dtype), np.zeros(shape[0], dtype)
 
     def __setitem__(self, rows: slice, values: Array) -> None:
         stored = np.min_scalar_type(values.max()) if values.dtype.kind == "i" else values.dtype
         self._batches.append((rows, self._file.tell(), stored))
         self._file.write(np.ascontiguousarray(values.T, stored).data)
         self._file.flush()
+        by_cell, by_row = self._sums
+        by_row[rows] = values.sum(axis=1)
+        for row in values:  # in the order of an array's own sum, so that it rounds alike
+            by_cell += row
 
     def matrix(self) -> Array:
-        return cast(Array, Sliced(self._shape, self._read))
+        return cast(Array, Sliced(self._shape, self._read, self._sums))
 
     def _read(self, cells: slice | Ints) -> Array:
         width = np.broadcast_to(0, self._shape[1])[cells].shape

@@ -101,7 +101,7 @@ class Rearrangements:
 
     @cached_property
     def observed(self) -> Rearranged:
-        return self._fitted(self.model.x[None])
+        return self._fitted(self.model.x[None].copy())
 
     @cached_property
     def log_count(self) -> float:
@@ -165,7 +165,7 @@ class Rearrangements:
         return self._fitted(x + flips[:, model.clusters] * self._within)
 
     def _fitted(self, x: Floats) -> Rearranged:
-        """`x` is draws by rows by terms."""
+        """`x` is draws by rows by terms, and is used up."""
         z, x = self.model.z, np.ascontiguousarray(x.transpose(2, 0, 1))
         x -= x @ z @ z.T
         for term, column in enumerate(x):  # Gram and Schmidt, in every draw at once

@@ -9,6 +9,7 @@ import io
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import IO, Literal
 
@@ -28,7 +29,8 @@ PACK_BYTES = 2**26  # mapped pages count as memory, so a large cohort takes seve
 _SHOWN = 10
 
 
-class Blob(Record):
+@dataclass(slots=True)  # a cohort has hundreds of thousands
+class Blob:
     pack: str
     offset: int
     size: int
