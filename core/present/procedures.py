@@ -1,10 +1,12 @@
 """The sentences of a methods paragraph that describe a test, its correction and its effects."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from blockmotif.core.present.findings import effects_defined
 from blockmotif.core.present.local_tests import LocalTestsView
 from blockmotif.core.present.tolerance import bound
+from blockmotif.core.present.view import View
 from blockmotif.core.present.words import counted, listed
 
 _FAMILY_WISE = {
@@ -68,7 +70,7 @@ def linear_model(
     yield from references(view)
 
 
-def adjustments(view: LocalTestsView) -> Iterator[str]:
+def adjustments(view: View[Any]) -> Iterator[str]:
     if covariates := view.spec.get("covariates"):
         levels = view.noted("covariates").get("categories", {})
         named = (f"{c} (as {levels[c]} categories)" if levels.get(c) else c for c in covariates)

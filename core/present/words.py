@@ -58,11 +58,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def change_in_words(cells: int, effect: float | None) -> str:
-    how = "drawn anew" if effect is None else f"changed by {100 * effect:+g}%"
-    return f"{counted(cells, 'cell')} {how}" if cells else "nothing changed"
-
-
 def number(value: float | None) -> str:
     """Whole numbers in full, others to three significant digits or more."""
     if value is None:

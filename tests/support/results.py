@@ -102,6 +102,11 @@ CASES = {
     "contrasts": (sides(**STRAINS, blocks=None, model=MODEL), {}),
     "slope": (association("age", covariates=["strain"]), {}),
     "subnetwork": (sides(LEFT, RIGHT, correction="components", threshold=0.2, tolerance=0.3), {}),
+    "pilot": (
+        {"kind": "power_study", "data": {"dataset": "d"}, "model": MODEL, "design": "association"}
+        | {"predictor": "age", "measure": "mean_weight", "subjects": [8], "replicates": 10},
+        {},
+    ),
     "selection": (
         {
             "kind": "model_selection",

@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from math import ceil
+from textwrap import fill
 from typing import Any
 
 import polars as pl
@@ -18,8 +19,9 @@ from blockmotif.core.present.figures.canvas import (
     shifted,
     tick_percents,
 )
+from blockmotif.core.present.kinds.power_study.summary import change
 from blockmotif.core.present.view import View
-from blockmotif.core.present.words import change_in_words
+from blockmotif.core.present.words import opening
 
 _MOST_PANELS = 12
 
@@ -33,12 +35,15 @@ def power(view: View[Any]) -> Figure:
     for axes, ((effect, corrupted), rows) in zip(made, settings, strict=True):
         keys = _curves(axes, rows, "power", view)
         keys.append(axes.axhline(view.result.target_power, c=INK, ls="--", lw=0.8, label="Target"))
-        axes.set(title=change_in_words(corrupted, effect).capitalize(), ylim=(-0.02, 1.02))
+        axes.set(
+            title=fill(opening(change(view, corrupted, effect)), 60 if len(made) == 1 else 30),
+            ylim=(-0.02, 1.02),
+        )
         if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
             axes.set_ylabel("Power")
         else:
             axes.tick_params(labelleft=False)
-    legend_above(made[0], keys, columns=3 if len(made) == 1 else 4, points=22)
+    legend_above(made[0], keys, columns=3 if len(made) == 1 else 4, points=34)
     return figure
 
 
@@ -46,7 +51,7 @@ def errors(view: View[Any]) -> Figure:
     rows = view.table("points").filter(pl.col("corrupted") == 0)
     figure, (axes,) = _panels(1)
     # Stated probabilities may break the model themselves, and then a study is right to reject.
-    sound = rows["power"].is_null().all()
+    sound = rows["power"].is_null().all() or view.spec.get("tolerance")
     keys = _curves(axes, rows, "rejection_rate" if sound else "level", view)
     keys.append(axes.axhline(view.result.alpha, c=INK, ls="--", lw=0.8, label="Nominal level"))
     axes.set(
@@ -63,7 +68,7 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
     down = ceil(count / across)
     figure = Figure((4.2, 2.6) if count == 1 else (6.4, 2.6 * down - 0.7))
     layout = figure.add_gridspec(
-        down, across, left=0, right=1, top=1, bottom=0, hspace=0.42, wspace=0.14
+        down, across, left=0, right=1, top=1, bottom=0, hspace=0.55, wspace=0.14
     )
     return figure, [figure.add_subplot(layout[index]) for index in range(count)]
 

@@ -47,14 +47,14 @@ class SimulationView(View[SimulationResult]):
         changed = self.result.changed
         rows = [
             {
-                "Cell": f"{' '.join(cell.from_)} to {' '.join(cell.to)}",
+                "Connection": self.names.cell(cell),
                 "Group": number(cell.group),
                 "Before": number(cell.before),
                 "After": number(cell.probability),
             }
             for cell in changed[:MOST_ROWS]
         ]
-        yield Table("Changed cells", rows, {"Cell"}, first_of(len(changed), "changed"))
+        yield Table("Changed cells", rows, {"Connection"}, first_of(len(changed), "changed"))
 
     def methods(self) -> Iterator[str]:
         result, effect = self.result, self.spec["effect"]

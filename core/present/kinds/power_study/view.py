@@ -9,46 +9,35 @@ from blockmotif.core.present.parts import MOST_ROWS, Drawing, Table, first_of
 from blockmotif.core.present.view import View
 from blockmotif.core.present.words import (
     MISSING,
-    change_in_words,
-    counted,
     listed,
     number,
     percent,
 )
 from blockmotif.schema.analysis import Interval
-from blockmotif.schema.power_study import PowerStudy, PowerStudyResult
+from blockmotif.schema.cohort import DEFAULT_THRESHOLD
+from blockmotif.schema.power_study import PowerStudyResult
 
 
 class PowerStudyView(View[PowerStudyResult]):
     title = "Power study"
 
     def headline(self) -> str:
-        result = self.result
-        goal = f"{percent(result.target_power)} power"
-        headline = "Power and false alarms by number of subjects"
-        if len(result.sample_sizes) == 1 and (size := result.sample_sizes[0]).holds_level:
-            side = " a side" if result.design == "two_sample" else ""
-            if size.subjects is None:
-                headline = f"None of the sample sizes tried gives {goal}"
-            elif size.interpolated:
-                headline = f"About {counted(size.interpolated, 'subject')}{side} would give {goal}"
-            else:
-                headline = (
-                    f"The smallest sample tried, {counted(size.subjects, 'subject')}{side}, gives "
-                    f"{goal}"
-                )
-        return headline
+        return summary.headline(self)
 
     def sentences(self) -> Iterator[str]:
-        yield summary.summarise(PowerStudy.model_validate(self.spec), self.result)
+        return summary.sentences(self)
+
+    def cautions(self) -> list[str]:
+        return [*summary.unsound(self), *super().cautions()]
 
     def facts(self) -> dict[str, str]:
         result = self.result
         return {
-            "Design": result.design,
+            "Design": result.design.replace("_", " "),
+            "Measure": summary.measure(self),
             "Replicates": number(result.replicates),
             "Target power": percent(result.target_power),
-            "Level": number(result.alpha),
+            "Level": f"{result.alpha:g}",
         }
 
     def figures(self) -> dict[str, Drawing]:
@@ -72,7 +61,7 @@ class PowerStudyView(View[PowerStudyResult]):
         rows = [
             {
                 "Method": size.method,
-                "Change": change_in_words(size.corrupted, size.effect),
+                "To show": summary.change(self, size.corrupted, size.effect),
                 "Fewest tried that suffice": number(size.subjects) if size.subjects else "none",
                 "Interpolated": number(size.interpolated),
                 "Holds its level": "yes" if size.holds_level else "no",
@@ -80,11 +69,13 @@ class PowerStudyView(View[PowerStudyResult]):
             for size in result.sample_sizes
         ]
         title = f"Subjects needed for {percent(result.target_power)} power"
-        yield Table(title, rows, {"Method", "Change", "Holds its level"})
+        yield Table(title, rows, {"Method", "To show", "Holds its level"})
         rows = [
             {
                 "Method": point.method,
-                "Change": change_in_words(point.corrupted, point.effect),
+                "To show": summary.change(self, point.corrupted, point.effect)
+                if point.power
+                else "nothing",
                 "Subjects": number(point.subjects),
                 "Power": _rate(point.power),
                 "Overall verdict rejects": _rate(point.rejection_rate),
@@ -92,7 +83,7 @@ class PowerStudyView(View[PowerStudyResult]):
             }
             for point in result.points[:MOST_ROWS]
         ]
-        yield Table("Rates", rows, {"Method", "Change"}, first_of(len(result.points), "points"))
+        yield Table("Rates", rows, {"Method", "To show"}, first_of(len(result.points), "points"))
 
     def methods(self) -> Iterator[str]:
         result, spec = self.result, self.spec
@@ -111,8 +102,18 @@ class PowerStudyView(View[PowerStudyResult]):
             yield "The pilot's own effect was removed before a change was planted."
         else:
             yield from population(self)
-        yield f"Each replicate was analysed by {listed(result.methods)}, as real data would be."
-        yield procedures.control(spec["correction"], result.alpha, "the local tests of a replicate")
+        yield from procedures.adjustments(self)
+        yield (
+            f"Each replicate's {summary.measure(self)} was tested as real data would be "
+            f"(method: {listed(result.methods)})."
+        )
+        if correction := spec["correction"]:  # methods may each have had their own
+            threshold = spec.get("threshold") or DEFAULT_THRESHOLD
+            yield procedures.control(
+                correction, result.alpha, "the tests of a replicate", threshold
+            )
+        if spec.get("predictor"):
+            yield "An effect is that of one standard deviation, or of a factor's last level."
         yield (
             "Power is the share of the true differences that was found. Intervals are 95% Wilson "
             "intervals for the Monte Carlo error."
@@ -120,9 +121,7 @@ class PowerStudyView(View[PowerStudyResult]):
 
 
 def _rate(rate: Interval | None) -> str:
-    if rate is None or rate.estimate is None:
-        return MISSING
-    return f"{rate.estimate:.0%} ({rate.low:.0%} to {rate.high:.0%})"
+    return MISSING if rate is None or rate.estimate is None else summary.rate(rate)
 
 
 VIEW = PowerStudyView

@@ -49,7 +49,7 @@ def test_power_and_sample_size_agree_with_the_noncentral_t(design, theory):
         assert unchanged.level.estimate == pytest.approx(0.05, abs=0.013)
     needed = theory.solve_power(0.1 / spread, alpha=0.05, power=0.8)
     assert size.subjects == 30 and size.interpolated == pytest.approx(needed, abs=4)
-    assert f"needs about {size.interpolated} subjects" in result.summary
+    assert result.headline.startswith(f"About {size.interpolated} subjects")
 
 
 def test_a_method_that_variation_fools_is_named_and_gets_no_advice():
@@ -57,8 +57,8 @@ def test_a_method_that_variation_fools_is_named_and_gets_no_advice():
     result = study(methods=methods, variation={"cell": 0.2}, subjects=[10], replicates=40)
 
     assert [size.holds_level for size in result.sample_sizes] == [False, True, False]
-    assert "paired does not reach 80% power to see a 10% rise" in result.summary
-    assert "wilks_aggregated rejects too often" in result.summary
+    assert result.headline.startswith("It takes more than")
+    assert "`wilks_aggregated` rejects too often" in result.summary
     assert result.points[0].false_discovery_rate.low > 0.8
 
 

@@ -96,7 +96,7 @@ def test_equivalence_is_planned_in_the_setting_with_no_change(design):
     fields = {"measure": "mean_weight", "tolerance": 0.15, "subjects": [4, 300], "replicates": 10}
     result = plan(public_cohort("mice"), MIRROR, design=design, corrupted=[0], **fields)
     assert result.points[0].power.estimate < 0.7 < 0.85 < result.points[1].power.estimate
-    assert "equivalent within 15%" in result.summary
+    assert "equivalence within 15%" in result.summary
 
 
 def test_weights_need_a_pilot():
