@@ -105,7 +105,7 @@ def node_test(view: LocalTestsView, name: str, between: str) -> str:
         moved = f"swapping {paired}" if paired else "shuffling the nodes of matching blocks"
         how = f"a studentised permutation test, {moved} between {between}"
     floor = ", with the exact test of the edges as a lower bound on p"
-    return how + floor * (view.spec["measure"] == "density")
+    return how + floor * bool(view.spec["measure"] == "density")
 
 
 def closing(view: LocalTestsView) -> Iterator[str]:

@@ -53,7 +53,9 @@ def _circle(axes: Axes, ends: Ints, colours: Array, view: LocalTestsView) -> Non
         rasterized=many,
     )
     axes.add_collection(lines)
-    axes.scatter(*points.T, s=4 + 46 * degree / degree.max(), c=INK, lw=0, zorder=3)
+    axes.scatter(
+        points[:, 0], points[:, 1], s=4 + 46 * degree / degree.max(), c=INK, lw=0, zorder=3
+    )
     step = -(-len(blocks) // _MOST_LABELS)
     for start in range(0, len(blocks), step):  # of crowded neighbours, the most connected
         at = start + int(degree[start : start + step].argmax())

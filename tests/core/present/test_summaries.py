@@ -104,6 +104,13 @@ def test_the_headline_says_when_the_test_could_not_have_rejected(spec, subjects)
     assert stored(spec, make_dataset(graphs)).result.headline.startswith("Inconclusive")
 
 
+@pytest.mark.parametrize(
+    "spec", [motif(methods=["permutation"]), sides(LEFT, RIGHT, test="permutation")]
+)
+def test_too_few_subjects_to_permute_are_inconclusive(spec):
+    assert stored(spec, cohort(subjects=4)).result.headline.startswith("Inconclusive")
+
+
 def test_only_an_equivalence_test_claims_that_ties_hold():
     assert "does not show that they match" in case("motif_null").result.summary
     assert stored(motif(tolerance=0.8), cohort(planted=0.25)).result.headline == (

@@ -46,7 +46,8 @@ def _ways(step: _Step, more: str, less: str) -> tuple[str, str]:
 def _step(view: LocalTestsView, predictor: str, pair: list[str] | None) -> _Step:
     name = view.names.label(predictor)
     if pair is None:
-        return _Step(name, f"for each unit of {name}", *[f"at greater {name}"] * 2, is_slope=True)
+        along = f"at greater {name}"
+        return _Step(name, f"for each unit of {name}", along, along, is_slope=True)
     first, second = view.names.sides(predictor, pair)
     up, down = (f"{a.place} than {b.place}" for a, b in [(first, second), (second, first)])
     return _Step(name, f"{first.name} less {second.name}", up, down, is_slope=False)
