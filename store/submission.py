@@ -100,8 +100,11 @@ class Draft:
         datasets = [entries.get(self._store, owner, "dataset", base)] if base else []
         options = upload.options.model_dump(mode="json", exclude_unset=True)
         files = [file for file in (*upload.graphs, upload.nodes, upload.subjects) if file]
-        row = {"id": self.id, "output_id": self.id, "kind": DATASET, "spec": options}
-        row |= {
+        row = {
+            "id": self.id,
+            "output_id": self.id,
+            "kind": DATASET,
+            "spec": options,
             "files": "\n".join(file.name for file in files[:_LISTED_FILES]),
             "file_count": len(files),
             "stored_bytes": sum(file.size for file in files),

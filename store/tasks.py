@@ -191,7 +191,8 @@ def _claim_from(connection: sa.Connection, job_id: str) -> Claim | None:
     ).first()
     if job is None or task is None:
         return None
-    claim = Claim(job_id, *job[:3], *task, secrets.token_hex(16))
+    lease = secrets.token_hex(16)
+    claim = Claim(job_id, job.owner, job.kind, job.output_id, task.stage, task.part, lease)
     connection.execute(
         tasks.update()
         .filter_by(job_id=job_id, stage=task.stage, part=task.part)

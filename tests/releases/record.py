@@ -17,7 +17,7 @@ from support.specs import small_specs
 
 
 def record_finished(api):
-    dataset = succeeded(api.upload(tiny_files(), tags=["pilot"]))["id"]
+    dataset = succeeded(api.upload(tiny_files(), name="Pilot", tags=["pilot"]))["id"]
     specs = small_specs(dataset, seed=1)
     jobs = {
         kind: succeeded(api.submit(spec, WAIT | {"Idempotency-Key": kind}))["id"]
@@ -25,6 +25,20 @@ def record_finished(api):
     }
     failed = api.upload([("graphs", ("empty.csv", ""))]).json()["id"]
     return {"dataset": dataset, "specs": specs, "jobs": jobs, "failed": failed}
+
+
+def record_outlined(api):
+    """A result long enough for its cells to be stored as a file."""
+    ring = "".join(f"n{i},n{(i + 1) % 130}\n" for i in range(130))
+    nodes = "node,label\n" + "".join(f"n{i},b{i}\n" for i in range(130))
+    files = [("graphs", (f"{name}.csv", f"source,target\n{ring}")) for name in "ab"]
+    dataset = succeeded(api.upload([*files, ("nodes", ("nodes.csv", nodes))]))["id"]
+    sides = {name: {"dataset": dataset, "graphs": {"name": [name]}} for name in "ab"}
+    job = succeeded(
+        api.submit({"kind": "two_sample", **sides, "blocks": ["label"], "name": "Long"})
+    )
+    outline = api.get(job["links"]["result"], params={"outline": True}).json()
+    return {"outlined": {"id": job["id"], "cells": outline["rows"]["cells"]["length"]}}
 
 
 def record_unfinished(api):
@@ -52,7 +66,8 @@ def record(target):
     with tempfile.TemporaryDirectory() as folder:
         with Site(Path(folder)) as site:
             key = site.run("keys", "create", "lab").stdout.strip()
-            contents = {"key": key, **record_finished(site.serve("--workers=1", key=key))}
+            api = site.serve("--workers=1", key=key)
+            contents = {"key": key, **record_finished(api), **record_outlined(api)}
         with Site(Path(folder)) as site:
             contents |= record_unfinished(site.serve("--workers=0", key=key))
         shutil.copytree(site.data_dir / "files", target / "files")

@@ -76,6 +76,8 @@ def test_every_result_opens_with_its_tables_and_report(upgraded):
         assert tables
         for table in tables:
             assert get(api, f"jobs/{job}/tables/{table['name']}.csv").text
+    if long := contents.get("outlined"):
+        assert len(get(api, f"jobs/{long['id']}/result").json()["cells"]) == long["cells"]
 
 
 def test_datasets_can_be_analysed_and_extended(upgraded):
@@ -102,7 +104,7 @@ def test_listings_have_headlines_and_files(upgraded):
     api, contents = upgraded
     for job in contents["jobs"].values():
         headline = get(api, f"jobs/{job}").json()["headline"]
-        assert headline.endswith(".")
+        assert len(headline) > 20
         assert headline in get(api, f"jobs/{job}/result").json()["summary"]
     dataset = get(api, f"datasets/{contents['dataset']}").json()
     assert dataset["files"] == ["sub-0.csv", "sub-1.csv", "sub-2.csv", "nodes.csv"]

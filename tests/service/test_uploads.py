@@ -1,6 +1,7 @@
 import io
 import random
 import socket
+import subprocess
 import zipfile
 
 import httpx
@@ -109,3 +110,22 @@ def test_an_upload_past_the_owners_quota_is_refused_until_room_is_made(idle):
     assert idle.site.new_caller(idle.url).upload(files, {}).status_code == 202
     idle.delete(first["links"]["self"])
     assert idle.upload(files, {}).status_code == 202
+
+
+def test_a_column_that_was_dropped_and_deleted_is_in_none_of_our_files(embedded_api):
+    def table(**columns):
+        rows = zip(["participant_id", "sub-0", "sub-1", "sub-2"], *columns.values(), strict=True)
+        return [("subjects", ("participants.csv", "\n".join(map(",".join, rows))))]
+
+    def mentions():
+        command = ["grep", "-rl", "Quillfeather", api.site.data_dir]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+    api, groups = embedded_api, ["group", *"aab"]
+    names = ["patient_name", *(f"Quillfeather {number}" for number in range(3))]
+    old = succeeded(api.upload(tiny_files() + table(groups=groups, names=names)))
+    new = succeeded(api.upload(table(groups=groups), extends=old["id"]))
+    assert mentions()
+    api.delete(old["links"]["self"]).raise_for_status()
+    wait_until(lambda: not mentions())
+    assert "patient_name" not in api.get(new["links"]["self"]).text
