@@ -6,6 +6,7 @@ from matplotlib.image import imread
 
 from blockmotif.cli.main import main
 from blockmotif.core.reproduction.design import Case
+from blockmotif.core.reproduction.experiments import global_test
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,16 @@ def check_global_test(numbers, model):
         each["statistic"] - each["df"] for each in numbers["growth"] if each["model"] == model
     ]
     assert excess[-1] > 30 * excess[0] > 0
+
+
+def test_bic_tolerates_the_papers_five_percent_with_a_dirichlet_of_one_motif():
+    sparse, uniform = (Case("BNU1", law) for law in ("sparse", "uniform"))
+    assert (
+        global_test(sparse, 32, 4, 1)["bic_difference"]
+        < 0
+        < global_test(sparse, 95, 4, 1)["bic_difference"]
+    )
+    assert global_test(uniform, 32, 4, 1)["bic_difference"] > 0
 
 
 def test_a_folder_that_cannot_be_made_is_reported(tmp_path):

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -244,3 +245,39 @@ def test_order_and_spelling_change_nothing(seed, directed, between, options):
     plain = described(graphs, directed, ["L", "R"], ["a", "b", "c"], between, options)
     other = described(shuffled, directed, ["west", "east"], ["z", "10", "9"], between, options)
     assert other == pytest.approx(plain, rel=1e-5, abs=1e-7)
+
+
+def test_weights_show_the_measure_that_was_tested():
+    outcome = run_motif(cohort(), MODEL, measure="mean_edge_weight")
+    complete = inside_copies(outcome.result)["bb"]
+    assert [complete.estimate, *(c.mean for c in complete.cells)] == pytest.approx(
+        [1.5] * 3, abs=0.03
+    )
+    values = outcome.tables["values"].filter(pl.col("from") == "L / b", pl.col("to") == "L / b")
+    assert values["value"].mean() == pytest.approx(complete.cells[0].mean)
+
+
+def test_a_covariate_takes_out_its_noise_and_relatives_count_once():
+    rng, ages = np.random.default_rng(0), np.linspace(-1, 1, 12)
+    left, labels = np.outer(SIDE == "L", SIDE == "L"), {"side": SIDE, "region": REGION}
+    graphs = [
+        graph_from_matrix(
+            f"g{i}",
+            labels,
+            rng.random((90, 90)) < 0.4 + left * (0.06 + 0.25 * age),
+            attributes={"age": str(age), "family": str(i // 3)},
+        )
+        for i, age in enumerate(ages)
+    ]
+    plain, adjusted, related = (
+        inside_copies(run_motif(make_dataset(graphs), MODEL, **options).result)["ab"]
+        for options in ({}, {"covariates": ["age"]}, {"cluster": "family"})
+    )
+    assert [each.tests["paired"].rejected for each in (plain, adjusted)] == [False, True]
+    assert related.effect.high > plain.effect.high > adjusted.effect.high
+
+
+def test_components_join_the_groups_that_differ():
+    result = run_motif(cohort(), MODEL, correction="components").result
+    planted = inside_copies(result)["ab"]
+    assert result.components[planted.component].p_value == planted.tests["paired"].p_adjusted
