@@ -89,7 +89,7 @@ def test_a_scale_of_one_is_not_estimated():
 def test_a_connection_that_vanishes_is_found():
     a, b = cohort([50, 0, 4, 0], [1000, 1000, 9, 0]), cohort([0, 0, 0, 0], [1000, 1000, 0, 0])
     found = compared(a, b, "fisher")
-    assert found.status.tolist() == ["tested", "no_edges", "only_in_a", "no_pairs"]
+    assert found.status.to_list() == ["tested", "no_edges", "only_in_a", "no_pairs"]
     assert found.tests.log_p[0] < np.log(1e-14)
     assert found.ratio[1, 0] > 10
     assert compared(a, b, "fisher", skip_empty="either").status[0] == "no_edges_on_one_side"
