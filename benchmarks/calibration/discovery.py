@@ -69,14 +69,15 @@ _SMALL = (5, 2), (4, 3), (6, 1)
 
 
 def settings(full: bool) -> Iterator[Setting]:
-    yield Setting(_SMALL, 80, 0.08, 0.6)
-    yield Setting(_SMALL, 60, 0.06, 0.6, directed=True)
+    yield Setting(_SMALL, 80, 0.2, 0.6)
+    yield Setting(_SMALL, 80, 0.1, 0.6)  # too sparse to tell every block apart
+    yield Setting(_SMALL, 60, 0.1, 0.6, directed=True)
     if full:
-        yield from (Setting(_SMALL, 80, 0.08, 0), Setting(THREE_MOTIFS, 200, 0.025, 0.6))
+        yield from (Setting(_SMALL, 80, 0.2, 0), Setting(THREE_MOTIFS, 200, 0.025, 0.6))
 
 
 def _three_levels(rng: Rng) -> Scores:
-    rates, *above = graphs.three_levels(0.06, rng)
+    rates, *above = graphs.three_levels(0.2, rng)
     graph = graphs.sample(rates, 100, 0.6, rng)
     parts = found_parts(_discover(graph, rng))
     truths = [each[graph.block] for each in above] + [graph.block]
@@ -108,13 +109,13 @@ def recovery(seed: int, effort: float, full: bool, wanted: str = "") -> str:
         "Three motifs, spread 0.6": (three(0.6).run, large),
         "Three motifs, spread 0.6, a cell doubled": (partial(three(0.6).run, planted=True), large),
         "Motifs of 6, 9 and 4 blocks": (
-            Setting([(6, 2), (9, 3), (4, 2)], 150, 0.04, 0.6).run,
+            Setting([(6, 2), (9, 3), (4, 2)], 150, 0.1, 0.6).run,
             large,
         ),
         "Three levels, 4,500 nodes": (_three_levels, large),
         "Disassortative, 3,000 nodes": (_disassortative, large),
         "Random, with uneven degrees": (_random, 10 * large),
-        "Six unlike metablocks": (Setting([(4, 1), (5, 1)] * 3, 60, 0.1, 0.6).run, 5 * large),
+        "Six unlike metablocks": (Setting([(4, 1), (5, 1)] * 3, 60, 0.25, 0.6).run, 5 * large),
     }
     lines = ["| Planted | Runs | Found |", "|---|--:|---|"]
     for index, (name, (case, runs)) in enumerate(cases.items()):

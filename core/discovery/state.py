@@ -90,6 +90,7 @@ class State:
         """Costs only as much as those nodes' edges."""
         network, block = self.network, self.block.copy()
         block[nodes] = to
+        nodes = nodes[to != self.block[nodes]]
         links = network.links[nodes]
         layer, other = np.divmod(links.indices, len(network))
         # An edge between two nodes that both move is met twice.
