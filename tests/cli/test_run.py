@@ -144,3 +144,8 @@ def test_labels_reach_the_terminal_as_text(invoke, study):
     (study / "clique.csv").write_text(f"source,target\n{clique}")
     done = invoke("run", "study/clique.csv", "--nodes", "study/nodes.csv", *MOTIF, "--no-report")
     assert r"\x1b[2Ja" in done.stdout
+
+
+def test_with_no_flags_of_a_test_the_command_discovers(invoke):
+    result = result_of(invoke, "study", "--within", "side")
+    assert (result["kind"], result["levels"][0]) == ("discovery", "side")
