@@ -22,6 +22,8 @@ class Join(Record):
 
 
 class Reading(Record):
+    name: str | None = None
+    """The dataset's, if it was given one."""
     files: list[str] = []
     """The files that held the graphs; the first of them, where there are many."""
     file_count: int = 0

@@ -159,7 +159,7 @@ class LocalTestsView(RankedView):
             Highlight(
                 index=each.index,
                 connection=each.claim.connection,
-                finding=each.claim.finding(),
+                finding=each.claim.finding() if each.claim.verb == "is" else each.claim.direction,
                 p_adjusted=each.p_adjusted,
             )
             for each in self.leading

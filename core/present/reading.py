@@ -8,10 +8,11 @@ from blockmotif.schema.analysis import DataUsed
 
 
 def sides(data: Sequence[DataUsed], names: Names) -> list[Side]:
-    """Two selections that no filter tells apart: by their graphs or files, if those do."""
+    """Two selections that no filter tells apart: by their datasets, graphs or files."""
     graphs = [used.graph_names if used.graphs == 1 else [] for used in data]
     files = [used.reading.files if used.reading else [] for used in data]
-    for a, b in (graphs, files):
+    given = [[used.reading.name] if used.reading and used.reading.name else [] for used in data]
+    for a, b in (given, graphs, files):
         if len(a) == len(b) == 1 and a != b:
             return names.sides("name", a + b)
     return [Side.called(names.label(name)) for name in ("side a", "side b")]

@@ -63,6 +63,7 @@ def ingest(upload: Upload, context: Context) -> DatasetDescription:
             directed=directed,
             directed_reason=reason,
             graphs=sorted(graphs, key=lambda graph: natural_order(graph.name)),
+            name=options.name,
             options=options.model_dump(exclude_defaults=True, exclude=_NOT_INHERITED),
             node_table=node_table,
             subjects_table=subjects_table,

@@ -89,6 +89,7 @@ class Manifest(Record):
     digest: str
     directed: bool
     directed_reason: str
+    name: str | None = None
     graphs: list[StoredGraph]
     options: dict[str, object] = {}
     node_table: StoredTable | None = None
@@ -98,6 +99,7 @@ class Manifest(Record):
     def reading(self) -> Reading:
         files = list(dict.fromkeys(graph.file for graph in self.graphs if graph.file))
         return Reading(
+            name=self.name,
             files=files[:_SHOWN],
             file_count=len(files),
             read_as=list(dict.fromkeys(graph.read_as for graph in self.graphs))[:_SHOWN],

@@ -53,7 +53,7 @@ def _describe(
     loops, repeats = sum(g.loops_dropped for g in graphs), sum(g.repeats_merged for g in graphs)
     cleaned = f"{counted(loops, 'loop')} dropped, {counted(repeats, 'repeated edge')} merged"
     return {
-        "Dataset": used.dataset,
+        "Dataset": f"{reading.name} ({used.dataset})" if reading.name else used.dataset,
         "Files": _files(reading, 10),
         "Read as": "\n".join(reading.read_as),
         "Direction": f"{'Directed' if used.directed else 'Undirected'}. {reading.direction}",

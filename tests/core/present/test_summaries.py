@@ -159,6 +159,19 @@ def test_sides_that_no_filter_tells_apart_take_their_graphs_names():
     )
 
 
+def test_named_datasets_name_the_sides_within_the_result(tmp_path):
+    (tmp_path / "nodes.csv").write_text("region\n" + "x\ny\n" * 4)
+    day, night = (
+        read_dataset(matrix < 0.5, tmp_path / "nodes.csv", name=name)
+        for name, matrix in zip(
+            ["day", "night"], np.random.default_rng(0).random((2, 8, 8)), strict=True
+        )
+    )
+    assert (
+        "between day and night" in run(kind="two_sample", a=day, b=night, blocks="region").headline
+    )
+
+
 def test_every_note_that_an_analysis_makes_has_a_sentence():
     root = Path(__file__).parents[3]
     sources = [
