@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from benchmarks.calibration import grid
-from benchmarks.calibration.judge import Setting
+from benchmarks.calibration.judge import TEXTBOOK, Setting
 from blockmotif.core.analyses.cohorts.family import Options
 from blockmotif.core.analyses.motif_test.batches import Sample
 from blockmotif.core.analyses.motif_test.methods import Methods
@@ -72,7 +72,12 @@ class Degrees:
         variance *= 2 if self.design == "within" else 1
         factor = 1 + planted * grid.visible_effect(variance, 2, 1)
         graphs = [self.draw(factor, rng) for _ in range(0, replicates, _PER_GRAPH)]
-        return {name: np.concatenate([_test(name, each) for each in graphs]) for name in methods}
+        tests = {name: name for name in methods}
+        if planted and "node, even degrees" in methods:
+            tests["node, even degrees" + TEXTBOOK] = "fisher"
+        return {
+            name: np.concatenate([_test(x, each) for each in graphs]) for name, x in tests.items()
+        }
 
     def draw(self, factor: float, rng: np.random.Generator) -> Methods:
         """`factor` multiplies the first cell of each group."""
