@@ -19,6 +19,8 @@ def spell_out(
     def plain(value: Any, key: str = "") -> Any:
         if isinstance(value, dataset_type):
             return id_of(value) if key == "dataset" else {"dataset": id_of(value)}
+        if key == "data" and isinstance(value, str):  # the id that a job's result gives
+            return {"dataset": value}
         if isinstance(value, Spec):
             return value.model_dump(mode="json")
         if isinstance(value, Mapping):

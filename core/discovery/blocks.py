@@ -17,7 +17,7 @@ from blockmotif.core.discovery.state import State
 _FIRST_BLOCKS = 64  # a few large blocks may explain nothing where many small ones do
 _SWEEPS, _MOST_ROUNDS = 4, 12
 _INSIDE_EVERY = 3  # rounds, and so many without a gain end the search
-_GAIN, _SETBACK = 1e-4, 1e-3  # nats an edge: what counts as progress, and what undoes a round
+_GAIN, _SETBACK = 1e-4, 2e-3  # nats an edge: what counts as progress, and what undoes a round
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ import numpy as np
 
 from blockmotif.core.arrays import Bools, Floats, Ints, ratio
 from blockmotif.core.discovery.length import block_length, count_length, log_choose, log_factorial
+from blockmotif.core.discovery.moves import doubt
 from blockmotif.core.discovery.state import State
 
 _NEIGHBOURS = 3  # each block's nearest, whose merges are costed
+_MOST_DOUBT = np.log(2) / 2  # for each node, in blocks that can be told apart at all
 _ALIKE = 0.8  # the prior share of two blocks' counts that go by their sizes
 
 
@@ -19,12 +21,16 @@ def merge_once(state: State, fewest: int, *, forced: bool) -> State:
     first, second = _candidates(state, spare[state.family] > 0)
     if not len(first):
         return state
-    cost = _costs(state, first, second)
+    degrees, capped = _degrees(state, first, second)
+    cost = _costs(state, first, second) - degrees
+    close = ~capped & (-cost < _MOST_DOUBT * (state.sizes[first] + state.sizes[second]))
     order = np.argsort(cost, kind="stable")[: len(state) // 2 + 1]
     into, taken = np.arange(len(state)), np.zeros(len(state), bool)
     for pair in order[forced | (cost[order] < 0)]:
         a, b = first[pair], second[pair]
         if not (taken[a] or taken[b]) and spare[state.family[a]] > 0:
+            if not forced and close[pair] and cost[pair] + doubt(state, a, b) > 0:
+                continue
             into[b] = a
             spare[state.family[a]] -= 1
         taken[[a, b]] = True  # a block whose better partner is taken waits for the next round
@@ -46,12 +52,10 @@ def _candidates(state: State, open_: Bools) -> tuple[Ints, Ints]:
 
 
 def _costs(state: State, a: Ints, b: Ints) -> Floats:
-    """The change in length from each merge alone."""
+    """The change in length from each merge alone, but for `_degrees`."""
     own = block_length(state.totals, state.sizes)
     joint = block_length(state.totals[a] + state.totals[b], state.sizes[a] + state.sizes[b])
-    return (
-        joint - own[a] - own[b] - _degrees(state, a, b) - _cells(state, a, b) - _counts(state, a, b)
-    )
+    return joint - own[a] - own[b] - _cells(state, a, b) - _counts(state, a, b)
 
 
 def _cells(state: State, a: Ints, b: Ints) -> Floats:
@@ -68,15 +72,19 @@ def _cells(state: State, a: Ints, b: Ints) -> Floats:
     return total
 
 
-def _degrees(state: State, a: Ints, b: Ints) -> Floats:
-    """Degrees can tell which of two blocks a node is in, but only once. The prior takes in- and
-    out-degrees as unrelated, and where they go together it would keep hubs in a block apart."""
+def _degrees(state: State, a: Ints, b: Ints) -> tuple[Floats, Bools]:
+    """What joining two histograms saves, and whether that had to be raised.
+
+    Degrees can tell which of two blocks a node is in, but only once. The prior takes in- and
+    out-degrees as unrelated, and where they go together it would keep hubs in a block apart.
+    """
     histogram = np.ascontiguousarray(state.histogram.T)
     factorials = log_factorial(np.arange(2 * histogram.max() + 1))
     alone = factorials[histogram].sum(axis=1)
     saved = factorials[histogram[a] + histogram[b]].sum(axis=1) - alone[a] - alone[b]
     which = log_choose(state.sizes[a] + state.sizes[b], state.sizes[a])
-    return np.asarray(np.maximum(saved, (state.network.directions - 1) * which))
+    least = (state.network.directions - 1) * which
+    return np.maximum(saved, least), saved < least
 
 
 def _counts(state: State, a: Ints, b: Ints) -> Floats:

@@ -70,7 +70,23 @@ def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
         scores += np.log1p(state.histogram, dtype=np.float32)[each]
     scores[rows, own] = -np.inf
     to = scores.argmax(axis=1)
+    gain = _gains(state, nodes, to, profiles) + costs[rows, own] - costs[rows, to]
+    return to, np.where(np.isfinite(scores[rows, to]), gain, -np.inf)
 
+
+def doubt(state: State, a: int, b: int) -> float:
+    """The log of the ways to place the nodes of two blocks, each weighted by its probability over
+    the present one's. A length that names every node's block overcharges by this much."""
+    nodes = np.flatnonzero((state.block == a) | (state.block == b))
+    profiles = state.network.profiles(state.block, len(state), nodes)
+    gain = _gains(state, nodes, a + b - state.block[nodes], profiles)
+    return float(np.logaddexp(0, -np.abs(gain)).sum())
+
+
+def _gains(state: State, nodes: Ints, to: Ints, profiles: csr_array) -> Floats:
+    """Of each node's move alone, but for `side_costs`."""
+    network, own, rows = state.network, state.block[nodes], np.arange(len(nodes))
+    degree_class = network.degree_class[nodes].T
     entries, edges = np.diff(profiles.indptr), profiles.data
     left, joined = (
         state.cells.take((each * profiles.shape[1]).repeat(entries) + profiles.indices)
@@ -78,16 +94,14 @@ def _best_moves(state: State, nodes: Ints) -> tuple[Ints, Floats]:
     )
     change = log_factorial(joined + edges) - log_factorial(joined)
     change -= log_factorial(left) - log_factorial(np.maximum(left - edges, 0))
-    gain = (
-        np.bincount(rows.repeat(entries), change, len(nodes)) + costs[rows, own] - costs[rows, to]
-    )
+    gain = np.bincount(rows.repeat(entries), change, len(nodes)).astype(float)
     for each in degree_class:
         gain += np.log((state.histogram[each, to] + 1) / state.histogram[each, own])
     degree, now = network.degree[nodes], block_length(state.totals, state.sizes)
     for block, sign in ((own, -1), (to, 1)):
         totals = np.maximum(state.totals[block] + sign * degree, 0)
         gain += now[block] - block_length(totals, state.sizes[block] + sign)
-    return to, np.where(np.isfinite(scores[rows, to]), gain, -np.inf)
+    return gain
 
 
 def _choose(

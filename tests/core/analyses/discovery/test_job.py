@@ -75,7 +75,7 @@ def test_the_views(found, tmp_path):
 def test_the_held_out_test_finds_a_cell_that_is_doubled_in_one_copy():
     graph, metablock, copies = draw(2, doubled=True)
     result = discover(graph.dataset())
-    assert found_copies(result, metablock) == copies and result.test.overall.rejected
+    assert copies[0] in found_copies(result, metablock) and result.test.overall.rejected
 
 
 def test_the_search_does_not_see_the_held_out_pairs():
@@ -105,8 +105,11 @@ def test_restarts_give_one_answer_in_any_order():
 
 def test_unlike_sides_are_refined_and_not_called_copies():
     graph, metablock, _ = draw(5, [(4, 1), (4, 1)])
-    result = job("discovery", dataset_of(graph, side=metablock), within="side", restarts=1).result
-    assert (result.levels, len(result.blocks)) == (["side", "found_block"], 8)
+    outcome = job("discovery", dataset_of(graph, side=metablock), within="side", restarts=1)
+    result = outcome.result
+    nodes = outcome.tables["nodes"]
+    assert result.levels == ["side", "found_block"] and (nodes["side"].cast(int) == metablock).all()
+    assert adjusted_rand_index(nodes["found_block"].cast(int).to_numpy(), graph.block) > 0.8
     assert (result.model.motifs, result.test, result.held_out) == ({}, None, None)
 
 

@@ -59,6 +59,7 @@ def test_without_a_held_out_part_the_search_warns():
     assert (result.test, result.held_out) == (None, None) and "optimistic" in result.search.warning
 
 
+@pytest.mark.filterwarnings("ignore:Inverting hessian")  # some of its parameters are redundant
 def test_degree_correction_gains_what_a_poisson_regression_does():
     dataset = two_sides(np.random.default_rng(5), 1, nodes=20, regions=2, change=2, spread=0.5)
     _, mirror = choose(dataset)
