@@ -25,8 +25,17 @@ _COHORT_TESTS = {
     "`tfnbs`": _PERMUTED | {"correction": "tfnbs"},
     "`two_sample` with a `tolerance`": COMPARISON | {"tolerance": 0.2},
     "`motif_test` of weights, with a covariate": MOTIF_TEST | {"covariates": ["age"]},
-    "`power_study` from a pilot": ASSOCIATION
-    | {"kind": "power_study", "design": "association", "subjects": [40], "replicates": 50},
+    "`power_study` from a pilot": {
+        "kind": "power_study",
+        "design": "association",
+        "data": {},
+        "model": {"levels": ["roi"]},
+        "predictor": "group",
+        "standardised": True,
+        "subjects": [40],
+        "effects": [1],
+        "replicates": 20,
+    },
 }
 
 
