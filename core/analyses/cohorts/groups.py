@@ -165,7 +165,7 @@ def _several_cells(groups: Groups, members: Ints) -> tuple[LocalTests, Floats]:
 def _by_tables(edges: Array, pairs: Array, subjects: Ints) -> Floats:
     """A few sparse subjects can agree by luck, which their spread cannot show. So the difference
     has to stand out from the chance placing of edges too."""
-    table = pool(Tables(edges * 1.0, pairs * 1.0), subjects, match_variance=True)
+    table = pool(Tables(edges * 1.0, pairs * 1.0), subjects)
     return np.asarray(np.nan_to_num(table_tail(table).log_p))
 
 

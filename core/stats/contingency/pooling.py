@@ -10,46 +10,21 @@ import numpy as np
 from blockmotif.core.arrays import Floats, Ints, ratio
 from blockmotif.core.stats.contingency.tables import Tables
 
-_UNLIMITED = 1e6  # pairs to an edge, at which a hypergeometric is as good as a binomial
 
-
-def pool(scans: Tables, subject: Ints, *, match_variance: bool = False) -> Tables:
-    """Size the cells so that each expects the sum of what it expects in each graph.
-
-    Graphs that differ in density vary less than that table allows. With `match_variance`, a table
-    of two cells is resized to the variance of the Cochran-Mantel-Haenszel test, and so one-node
-    blocks get McNemar's.
-    """
-    matched = match_variance and scans.pairs.shape[1] == 2
-    if scans.same_pairs and subject.max() == len(subject) - 1 and not matched:
+def pool(scans: Tables, subject: Ints) -> Tables:
+    """Size the cells so that each expects the sum of what it expects in each graph."""
+    if scans.same_pairs and subject.max() == len(subject) - 1:
         return scans.pooled()
     full = scans.total_edges.sum(axis=0) > scans.total_pairs.sum(axis=0) / 2
     if full.any():
         scans = Tables(np.where(full, scans.pairs - scans.edges, scans.edges), scans.pairs)
-    edges, pairs = _matched(scans) if matched else _standardised(scans)
+    summed = scans.pooled()
+    edges, pairs = summed.edges, ratio(scans.expected.sum(axis=0), summed.density)
     copies = _design_effect(scans, subject)
     # Rounding twice keeps the order of a sum from deciding which way a half goes.
     edges, pairs = np.rint(np.round([edges / copies, pairs / copies], 6))
     pairs = np.maximum(pairs, edges)
     return Tables(np.where(full, pairs - edges, edges), pairs)
-
-
-def _standardised(scans: Tables) -> tuple[Floats, Floats]:
-    summed = scans.pooled()
-    return summed.edges, ratio(scans.expected.sum(axis=0), summed.density)
-
-
-def _matched(scans: Tables) -> tuple[Floats, Floats]:
-    informative = scans.testable[:, None]
-    edges = (scans.edges * informative).sum(axis=0)
-    total = edges.sum(axis=0)
-    share = ratio((scans.expected * informative).sum(axis=0), total)
-    variance = scans.variance.sum(axis=0) / 2
-    # A hypergeometric's variance is the binomial's times (pairs - total) / (pairs - 1).
-    shrink = ratio(variance, total * share.prod(axis=0))
-    pairs = (total - shrink) / np.maximum(1 - shrink, 1 / _UNLIMITED)
-    pairs = np.where(total == 1, _UNLIMITED, pairs)
-    return edges, share * np.maximum(pairs, ratio(edges, share).max(axis=0))
 
 
 def _design_effect(scans: Tables, subject: Ints) -> Floats | float:

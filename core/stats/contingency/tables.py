@@ -68,10 +68,6 @@ class Tables:
         derived = derive(self.pairs[:1] if self.same_pairs else self.pairs)
         return np.broadcast_to(derived, self.total_edges.shape)
 
-    def deflated(self, by: Floats) -> "Tables":
-        """The counts that carry as much information, if noise is `by` times the binomial's."""
-        return Tables(self.edges / by, self.pairs / by)
-
     def pooled(self) -> "Tables":
         return Tables(self.edges.sum(axis=0), self.pairs.sum(axis=0))
 
