@@ -25,6 +25,7 @@ _BESIDE_PEERS = [
     *(discovery.discovery_larva, discovery.discovery_planted, discovery.discovery_tenfold),
 ]
 _ON_REQUEST = {"discovery_planted"}  # its peer takes four minutes
+_PAGE = Path(__file__).parents[2] / "docs/methods/benchmarks.md"
 _TABLES = [
     (HEADER, _BESIDE_PEERS),
     (coverage.HEADER, [coverage.kinds, coverage.cohort_tests, coverage.formats]),
@@ -37,7 +38,8 @@ _NAMES = [case.__name__ for _, cases in _TABLES for case in cases]
 @click.argument("only", nargs=-1, type=click.Choice(_NAMES))
 @click.option("--seed", type=int, default=lambda: secrets.randbits(32), help="Default: a new one.")
 @click.option("--repeats", type=click.IntRange(1), default=3, show_default=True)
-def main(only: tuple[str, ...], seed: int, repeats: int) -> None:
+@click.option("--publish", is_flag=True, help="Put the rows in the manual too.")
+def main(only: tuple[str, ...], seed: int, repeats: int, publish: bool) -> None:
     wanted = only or set(_NAMES) - _ON_REQUEST
     print(f"Seed {seed}")
     seconds: dict[str, int] = {}
@@ -56,7 +58,8 @@ def main(only: tuple[str, ...], seed: int, repeats: int) -> None:
     with tempfile.TemporaryDirectory(prefix="blockmotif-bench-") as scratch:
         for header, cases in _TABLES:
             if chosen := [case for case in cases if case.__name__ in wanted]:
-                print_table(header, (row for case in chosen for row in rows(case, Path(scratch))))
+                measured = (row for case in chosen for row in rows(case, Path(scratch)))
+                print_table(header, measured, _PAGE if publish else None)
     print(f"\nRan for {sum(seconds.values())} s: {seconds}", file=sys.stderr)
     if failed:
         raise click.ClickException(f"These cases failed: {', '.join(failed)}")

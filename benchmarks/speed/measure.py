@@ -98,10 +98,17 @@ def _duration(seconds: float) -> str:
     return f"{seconds:,.{2 if seconds < 10 else 1 if seconds < 100 else 0}f} s"
 
 
-def print_table(header: list[str], rows: Rows) -> None:
-    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+def print_table(header: list[str], rows: Rows, page: Path | None = None) -> None:
+    """In the page's table of this header, each row replaces the one of its name, or is added."""
+    top = f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}\n"
+    print(top, end="", flush=True)
     for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
+        print(line := f"| {' | '.join(row)} |", flush=True)
+        if page:
+            before, rest = page.read_text("utf-8").split(top)
+            table, _, after = f"\n{rest}".partition("\n\n")
+            lines = {each.split(" | ")[0]: each for each in [*table.split("\n")[1:], line]}
+            page.write_text(before + top + "\n".join(lines.values()) + "\n\n" + after, "utf-8")
 
 
 _numbers = count()
