@@ -93,8 +93,8 @@ def _with_ids(
 ) -> tuple[dict[str, Any], dict[str, Dataset]]:
     datasets = dict(_MADE)
 
-    def register(dataset: Dataset | _DatasetId) -> str:
-        if isinstance(dataset, _DatasetId):
+    def register(dataset: object) -> str:
+        if not isinstance(dataset, Dataset):
             return str(dataset)
         datasets[dataset.digest[:12]] = dataset
         return dataset.digest[:12]

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from blockmotif.core.io.datasets.findings import ReadGraph
 from blockmotif.core.io.datasets.naming import bids_attributes, graph_name
-from blockmotif.core.io.datasets.parts import ReadGraph
 from blockmotif.core.io.datasets.storage import StoredGraph
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError, quote_some

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from blockmotif.core.files import Files
-from blockmotif.core.io.datasets.storage import MANIFEST, Manifest, Packs, StoredGraph, digest_of
+from blockmotif.core.io.datasets.packs import Packs
+from blockmotif.core.io.datasets.storage import MANIFEST, Manifest, StoredGraph, digest_of
 from blockmotif.core.ordering import natural_order
 from blockmotif.schema.datasets import AttributeValues, DatasetDescription, GraphDescription
 

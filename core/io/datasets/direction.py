@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blockmotif.core.io.datasets.parts import ReadGraph
+from blockmotif.core.io.datasets.findings import ReadGraph
 from blockmotif.schema.errors import InputError, quote_some
 
 _UNDIRECTED = {

@@ -4,14 +4,8 @@ from collections import defaultdict
 
 from blockmotif.core.files import Files
 from blockmotif.core.io.datasets.naming import bids_attributes
-from blockmotif.core.io.datasets.storage import (
-    ALIGNMENT,
-    Blob,
-    Manifest,
-    Pack,
-    Packs,
-    load_manifest,
-)
+from blockmotif.core.io.datasets.packs import ALIGNMENT, Blob, Pack, Packs
+from blockmotif.core.io.datasets.storage import Manifest, load_manifest
 from blockmotif.schema.datasets import DatasetOptions, Upload
 from blockmotif.schema.errors import InputError
 

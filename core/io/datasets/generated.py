@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 from blockmotif.core.context import Context
 from blockmotif.core.dataset import Edges
 from blockmotif.core.io.datasets.describe import dataset_digest, publish
-from blockmotif.core.io.datasets.storage import Manifest, Pack, StoredGraph, writing_pack
+from blockmotif.core.io.datasets.packs import Pack, writing_pack
+from blockmotif.core.io.datasets.storage import Manifest, StoredGraph
 from blockmotif.core.io.readers.simplify import narrowest
 from blockmotif.schema.datasets import DatasetDescription
 

@@ -7,18 +7,18 @@ from blockmotif.core.io.datasets import cohort
 from blockmotif.core.io.datasets.describe import dataset_digest, publish
 from blockmotif.core.io.datasets.direction import decide_direction, direction_notes
 from blockmotif.core.io.datasets.extension import carry_over, inherit_options, load_base
+from blockmotif.core.io.datasets.findings import Findings, by_message
 from blockmotif.core.io.datasets.label_checks import settle_labels
 from blockmotif.core.io.datasets.labelling import Labeller
+from blockmotif.core.io.datasets.packs import Packs, writing_pack
 from blockmotif.core.io.datasets.parts import (
     STAGE,
-    Findings,
     budget_of,
-    by_message,
     plan_parts,
     read_part,
     require_few_graphs,
 )
-from blockmotif.core.io.datasets.storage import Manifest, Packs, StoredGraph, writing_pack
+from blockmotif.core.io.datasets.storage import Manifest, StoredGraph
 from blockmotif.core.ordering import natural_order
 from blockmotif.schema.datasets import DatasetDescription, DatasetOptions, Upload, UploadedFile
 from blockmotif.schema.errors import InputError, quote_some

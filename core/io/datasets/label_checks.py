@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
-from blockmotif.core.io.datasets.storage import Pack, Packs, StoredGraph
+from blockmotif.core.io.datasets.packs import Pack, Packs
+from blockmotif.core.io.datasets.storage import StoredGraph
 from blockmotif.core.io.readers.values import spelling_key
 from blockmotif.schema.datasets import DatasetOptions
 from blockmotif.schema.errors import InputError, LimitError, quote_some
@@ -18,27 +20,31 @@ Respellings = dict[str, dict[str, str]]
 def settle_labels(
     graphs: Sequence[StoredGraph], options: DatasetOptions, limits: Limits, packs: Packs, pack: Pack
 ) -> None:
-    values = defaultdict(list)
-    for graph in graphs:
-        for name, value in graph.attributes.items():
-            values[name].append(value)
-    _require_short(pl.Series("graph", [graph.name for graph in graphs]), limits)
-    columns = (_require_short(pl.Series(name, each), limits) for name, each in values.items())
-    for name, spelt in _respellings(columns, options, "graph").items():
+    _require_short(pl.Series("graph", [graph.name for graph in graphs]).to_frame(), limits)
+    attributes = pl.DataFrame(
+        [dict(graph.attributes) for graph in graphs], infer_schema_length=None
+    )
+    _require_short(attributes, limits)
+    for name, spelt in _respellings([attributes], options, "graph").items():
         for graph in graphs:
             if graph.attributes.get(name) in spelt:
                 graph.attributes = graph.attributes | {name: spelt[graph.attributes[name]]}
     tables = {graph.nodes.digest: graph for graph in graphs}
 
-    def labels() -> Iterator[pl.Series]:
+    def labels() -> Iterator[pl.DataFrame]:
         for graph in tables.values():
-            ids, *others = (_require_short(column, limits) for column in packs.table(graph.nodes))
+            _require_short(table := packs.table(graph.nodes), limits)
+            ids, others = table.to_series(), table[:, 1:]
             if len(totals := ids.filter(ids.str.contains("(?i)^(grand )?totals?$"))):
                 raise InputError(f"{graph.name!r}: {totals[0]!r} is no node. Remove its rows.")
             # Where one table gives every node a name of its own, CM and cm are two regions.
-            yield from (c for c in others if len(tables) > 1 or c.n_unique() < len(c))
+            yield (
+                others
+                if len(tables) > 1
+                else others[[c.name for c in others if c.n_unique() < len(c)]]
+            )
             if graph.ids == "ends" and graph.nodes == graph.own_nodes:
-                yield ids.filter(ids.str.contains(r"\pL")).alias("")
+                yield ids.filter(ids.str.contains(r"\pL")).to_frame("")
 
     if respelt := _respellings(labels(), options, "node"):
         blobs = {}
@@ -52,30 +58,32 @@ def settle_labels(
             graph.nodes = blobs[graph.nodes.digest]
 
 
-def _require_short(labels: pl.Series, limits: Limits) -> pl.Series:
+def _require_short(table: pl.DataFrame, limits: Limits) -> None:
     most = limits.max_label_length
-    long = (
-        [labels.name] if len(labels.name) > most else labels.filter(labels.str.len_chars() > most)
-    )
-    if len(long):
+    cells = pl.concat([pl.Series(table.columns, dtype=pl.String), *table])
+    if len(long := cells.filter(cells.str.len_chars() > most)):
+        name = next((column.name for column in table if long[0] in column), long[0])
         raise LimitError(
-            f"In {labels.name[:40]!r}, the label {long[0][:40]!r}... has {len(long[0]):,} "
-            f"characters, and the limit is {most:,}. Shorten it or remove its column, or ask the "
-            "operator to raise max_label_length."
+            f"In {name[:40]!r}, the label {long[0][:40]!r}... has {len(long[0]):,} characters, and "
+            f"the limit is {most:,}. Shorten it or remove its column, or ask the operator to "
+            "raise max_label_length."
         )
-    return labels
 
 
-def _respellings(columns: Iterable[pl.Series], options: DatasetOptions, of: str) -> Respellings:
+def _respellings(tables: Iterable[pl.DataFrame], options: DatasetOptions, of: str) -> Respellings:
     """A column without a name holds the ids of edge lists, which cannot be merged any more."""
     counts = [
-        column.rename("value").drop_nulls().value_counts().with_columns(name=pl.lit(column.name))
-        for column in columns
-        if options.spellings != "keep" and column.str.contains(r"\pL").any()
+        pl.DataFrame({"value": pl.concat(table.get_columns())})
+        .with_columns(name=pl.Series(table.columns)[np.arange(table.width).repeat(len(table))])
+        .group_by("name", "value")
+        .len("count")
+        for table in tables
+        if options.spellings != "keep" and not table.is_empty()
     ]
     if not counts:
         return {}
-    totals = pl.concat(counts).group_by("name", "value").agg(pl.col("count").sum())
+    words = pl.concat(counts).filter(pl.col("value").str.contains(r"\pL"))
+    totals = words.group_by("name", "value").agg(pl.col("count").sum())
     ranked = totals.sort("name", "count", "value", descending=[False, True, False])
     groups = ranked.group_by("name", key=spelling_key(pl.col("value")), maintain_order=True)
     clashes = groups.agg("value").filter(pl.col("value").list.len() > 1)

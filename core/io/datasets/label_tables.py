@@ -118,14 +118,14 @@ def table_of(grid: Grid, names: Sequence[str] | None) -> Table:
 
 def guessed_names(grid: Grid) -> list[str] | None:
     """For a node table whose first row mixes names and numbers just as the others do."""
-    words = [index for index, cell in enumerate(grid.top) if is_word(cell)]
-    below = [index for index in range(grid.width) if grid.holds_words(index)]
-    if grid.has_header or grid.rest.is_empty() or words != below or not all(grid.top):
-        return None
     numbers = pl.Series([cell for cell in grid.top if is_number(cell)])
+    if grid.has_header or grid.rest.is_empty() or numbers.is_empty() or grid.width == 1:
+        return None
     is_header = len(numbers) > 1 and counts_rows(numbers)  # as pandas writes one
-    is_header |= any(is_id_name(cell) or is_label_name(cell) for cell in grid.top)
-    if is_header or numbers.is_empty() or grid.width == 1:
+    if is_header or not all(grid.top) or any(is_id_name(c) or is_label_name(c) for c in grid.top):
+        return None
+    words = [index for index, cell in enumerate(grid.top) if is_word(cell)]
+    if words != [index for index in range(grid.width) if grid.holds_words(index)]:
         return None
     columns = [as_ids(grid.column(index, with_top=True)) for index in range(grid.width)]
     names = [f"column_{index}" for index in range(grid.width)]

@@ -7,18 +7,13 @@ import numpy as np
 import polars as pl
 
 from blockmotif.core.context import Context
+from blockmotif.core.io.datasets.findings import Findings
 from blockmotif.core.io.datasets.id_columns import TableError
 from blockmotif.core.io.datasets.label_tables import Table, guessed_names, read_table_grid, table_of
 from blockmotif.core.io.datasets.naming import named_graph
 from blockmotif.core.io.datasets.nodes import NodeTable
-from blockmotif.core.io.datasets.parts import Findings
-from blockmotif.core.io.datasets.storage import (
-    Manifest,
-    Pack,
-    Packs,
-    StoredGraph,
-    StoredTable,
-)
+from blockmotif.core.io.datasets.packs import Pack, Packs
+from blockmotif.core.io.datasets.storage import Manifest, StoredGraph, StoredTable
 from blockmotif.core.io.datasets.subjects import add_attributes, find_rows
 from blockmotif.core.io.readers.grid import Grid
 from blockmotif.core.io.readers.values import trimmed

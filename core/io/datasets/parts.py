@@ -1,83 +1,27 @@
 """Reading the uploaded graph files, in parts that can run on any worker."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from blockmotif.core.context import Context
+from blockmotif.core.io.datasets.findings import Findings, ReadGraph
 from blockmotif.core.io.datasets.naming import bids_attributes, graph_name
-from blockmotif.core.io.datasets.storage import Pack, StoredGraph, StoredTable, writing_pack
+from blockmotif.core.io.datasets.packs import Pack, writing_pack
+from blockmotif.core.io.datasets.storage import StoredGraph, StoredTable
 from blockmotif.core.io.readers import archives
 from blockmotif.core.io.readers.graphs import read_graphs
 from blockmotif.core.io.readers.names import session_column, subject_column
 from blockmotif.core.io.readers.raw import RawGraph, require_size
-from blockmotif.core.io.readers.simplify import Listing, filler_of, simplify
-from blockmotif.schema.base import Record
+from blockmotif.core.io.readers.simplify import filler_of, simplify
 from blockmotif.schema.datasets import DatasetOptions, UploadedFile
-from blockmotif.schema.errors import InputError, LimitError, quote_some
-from blockmotif.schema.folders import TableRole, is_chosen, role_of
+from blockmotif.schema.errors import InputError, LimitError
+from blockmotif.schema.folders import is_chosen, role_of
 
 STAGE = "reading files"
 PART_BYTES = 32 * 2**20
 _MOST_PARTS = 32  # each opens its zip anew, in a time that grows with the members
-
-
-class ReadGraph(Record):
-    stored: StoredGraph
-    listing: Listing
-    declared_directed: bool | None
-    is_matrix: bool
-    is_unnamed: bool
-    has_weights: bool
-    filler: float | None
-
-
-class Findings(Record):
-    """What a part found."""
-
-    graphs: list[ReadGraph] = []
-    tables: list[tuple[TableRole, StoredTable]] = []
-    notes: list[tuple[str, str]] = []
-    faults: list[tuple[str, str]] = []
-    choices: list[tuple[str, list[Any]]] = []
-    expanded_bytes: int = 0
-
-    def blame(self, files: Sequence[str], error: InputError) -> None:
-        self.faults += [(file, str(error)) for file in files]
-        self.choices += error.choices.items()
-
-    def refuse_faults(self) -> None:
-        if self.faults:
-            message = "\n".join(by_message(self.faults, most=10_000))
-            good = {graph.stored.file for graph in self.graphs}.difference(
-                f for f, _ in self.faults
-            )
-            if len(good) > 1 and len(self.faults) > 1:
-                message += " If some files are no graphs, choose the others with `files`."
-            raise InputError(message, dict(reversed(self.choices)))
-
-    @contextmanager
-    def blaming(self, file: str) -> Iterator[None]:
-        """Go on after a bad file, so that one error can list them all. A limit ends the work."""
-        try:
-            yield
-        except LimitError as error:
-            raise LimitError(f"{file}: {error}") from None
-        except InputError as error:
-            self.blame([file], error)
-
-
-def by_message(remarks: Sequence[tuple[str, str]], most: int) -> list[str]:
-    """A line for each message, after the files that it is about."""
-    files: dict[str, dict[str, None]] = defaultdict(dict)
-    for file, message in remarks:
-        files[message][file] = None
-    lines = [f"{quote_some(names, most)}: {message}" for message, names in files.items()]
-    return [line.replace("\0", " ") for line in lines]
 
 
 @dataclass(frozen=True)

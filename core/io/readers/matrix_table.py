@@ -117,7 +117,7 @@ def _missing(blank: Bools, matrix: Array, names: tuple[Names, Names] | None) -> 
     blank, written = blank & pairs, ~blank & pairs
     kept = [np.isin(side, [*ends[0][written.any(1)], *ends[1][written.any(0)]]) for side in ends]
     only_whole_nodes = not (blank & kept[0][:, None] & kept[1]).any() and written.sum() > 2
-    return blank if only_whole_nodes or (matrix[written] == 0).any() else np.zeros_like(blank)
+    return np.asarray(blank & (only_whole_nodes or (matrix[written] == 0).any()), bool)
 
 
 def _refuse_stray_names(rows: Names, columns: Names, matrix: Array) -> None:

@@ -34,7 +34,7 @@ def is_number(cell: str) -> bool:
 
 def is_word(cell: str) -> bool:
     """Whether a cell could not be a weight, not even a missing one."""
-    is_missing = cell.lower() in MISSING or re.match(SPREADSHEET_ERROR, cell)
+    is_missing = cell.lower() in MISSING or (cell[:1] == "#" and re.match(SPREADSHEET_ERROR, cell))
     return bool(cell) and not is_number(cell) and not is_missing
 
 
@@ -98,14 +98,21 @@ def as_labels(columns: Sequence[pl.Series]) -> list[pl.Series]:
         everywhere = fits.fill_null(True).to_numpy().reshape(shape).all(1)
         return np.asarray(everywhere & numbers.is_not_null().to_numpy().reshape(shape).any(1))
 
-    # A column of nothing but the likes of 1,234 does not say what its commas mean.
-    is_vague = throughout(numbers.str.contains(r"^[^,]*$|^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"))
+    is_whole = throughout(whole.str.contains(INTEGER))
     is_decimal = throughout(numbers.str.contains(_DECIMAL))
-    kinds = np.select(
-        [throughout(whole.str.contains(INTEGER)), is_decimal & ~is_vague, is_decimal], [3, 2, 1]
-    )
-    forms = text, numbers, numbers.str.replace(",", ".", literal=True), whole
-    return [forms[kind].slice(i * height, height) for i, kind in enumerate(kinds)]
+
+    def column(index: int) -> pl.Series:
+        form = whole if is_whole[index] else numbers if is_decimal[index] else text
+        cells = form.slice(index * height, height)
+        return _with_points(cells) if is_decimal[index] and not is_whole[index] else cells
+
+    return list(map(column, range(len(texts))))
+
+
+def _with_points(numbers: pl.Series) -> pl.Series:
+    """A column of nothing but the likes of 1,234 does not say what its commas mean."""
+    is_vague = numbers.str.contains(r"^[^,]*$|^[-+]?[1-9][0-9]{0,2},[0-9]{3}$").all()
+    return numbers if is_vague else numbers.str.replace(",", ".", literal=True)
 
 
 def as_weights(values: pl.Series, options: DatasetOptions, place: Place) -> Array:

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from blockmotif.core.io.datasets import parts, storage
+from blockmotif.core.io.datasets import packs, parts
 from blockmotif.core.io.datasets.naming import bids_attributes
 from blockmotif.schema.errors import InputError, LimitError
 from blockmotif.schema.limits import Limits
@@ -232,7 +232,7 @@ def test_a_zip_past_the_limit_is_refused_unread(read, monkeypatch):
 def test_a_large_cohort_takes_several_packs(read, monkeypatch):
     graphs = {f"{i}.csv": f"a,b,{i}.1\n" for i in range(9)}
     whole = read(graphs)
-    monkeypatch.setattr(storage, "PACK_BYTES", 100)
+    monkeypatch.setattr(packs, "PACK_BYTES", 100)
     found = read({}, extends=read(graphs))
     assert len(list(found.dataset.files.path("packs").iterdir())) > 3
     assert [found.edges(i) for i in range(9)] == [whole.edges(i) for i in range(9)]

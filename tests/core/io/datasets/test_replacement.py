@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 from blockmotif.core.io.datasets import export_dataset
-from blockmotif.core.io.datasets.storage import MANIFEST, Packs, load_manifest
+from blockmotif.core.io.datasets.packs import Packs
+from blockmotif.core.io.datasets.storage import MANIFEST, load_manifest
 from support.formats import zipped
 
 GRAPHS = {"sub-1_ses-a.csv": "a,b,1\n", "sub-2_ses-a.csv": "a,b,2\n"}
