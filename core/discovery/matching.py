@@ -70,7 +70,7 @@ class _Scorer:
         """The evidence of each matched cell. An undirected cell's two places share it."""
         evidence = self._tie(np.ix_(first, first), np.ix_(second, second))
         evidence *= 1 if self.a.directed else (1 + np.eye(len(first))) / 2
-        return evidence + np.diag(_FORBIDDEN * ~self.allowed[first, second])
+        return np.asarray(evidence + np.diag(_FORBIDDEN * ~self.allowed[first, second]))
 
     def climb(self, first: Ints, second: Ints) -> tuple[Ints, Ints]:
         """Rematch every block by its cells to those now matched, until nothing is gained."""

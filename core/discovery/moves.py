@@ -111,4 +111,4 @@ def _choose(
     wanting = np.flatnonzero(gain > 0)
     chosen = rng.permutation(wanting)[: int(share * len(wanting) + 0.5)]
     own = state.block[nodes[chosen]]
-    return chosen[(np.bincount(own, minlength=len(state)) < state.sizes)[own]]
+    return np.asarray(chosen[(np.bincount(own, minlength=len(state)) < state.sizes)[own]])

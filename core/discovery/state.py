@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from blockmotif.core.arrays import Floats, Ints
+from blockmotif.core.arrays import Array, Floats, Ints
 from blockmotif.core.discovery.length import (
     block_length,
     cell_length,
@@ -44,7 +44,8 @@ class State:
     @cached_property
     def totals(self) -> Floats:
         """Summed degrees by block and direction."""
-        return self.cells.reshape(len(self), self.network.directions, -1).sum(axis=2).clip(0)
+        by_direction = self.cells.reshape(len(self), self.network.directions, -1)
+        return np.asarray(by_direction.sum(axis=2).clip(0))
 
     @cached_property
     def sides(self) -> Sides | None:
@@ -104,7 +105,8 @@ class State:
             )
             for each in (block, self.block)
         )
-        return State(network, block, self.cells + _at_both_ends(network, after - before, len(self)))
+        change = _at_both_ends(network, after - before, len(self))
+        return State(network, block, np.add(self.cells, change))
 
     def merged(self, into: Ints) -> "State":
         """`into` gives each block the label of the block that it becomes part of."""
@@ -116,6 +118,6 @@ class State:
         return State(self.network, into[self.block], np.ascontiguousarray(cells))
 
 
-def _at_both_ends(network: Network, flat: Floats, blocks: int) -> Floats:
+def _at_both_ends(network: Network, flat: Array, blocks: int) -> Floats:
     cells = flat.reshape(blocks, network.layers, blocks)
     return cells + np.roll(cells.T, network.channels, axis=1)

@@ -25,7 +25,8 @@ def find_structure(state: State, *, copies: bool = True) -> Structure:
     cells, network = Cells.of(state), state.network
     parents = _hierarchies(cells, state.family)
     kind, unit = np.zeros(len(state), np.int64), np.arange(len(state))
-    labels, kinds = [], []
+    labels: list[Ints] = []
+    kinds: list[Ints] = []
     for parent in parents:
         unrelated = np.arange(parent.max() + 1), np.argsort(np.argsort(parent, kind="stable"))
         kind, label = find_copies(cells, parent, kind) if copies else unrelated

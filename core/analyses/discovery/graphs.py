@@ -55,10 +55,13 @@ class CommonNodes:
         old, table = self.selected, labels.lazy()
 
         def graph(row: int) -> Graph:
-            changes = {"scan_nodes": table.clone, "load_edges": partial(self.edges, row)}
             return replace(
-                old.graphs[row], nodes_digest="", attributes=self.attributes(row), **changes
-            )  # type: ignore[arg-type]
+                old.graphs[row],
+                attributes=self.attributes(row),
+                nodes_digest="",
+                scan_nodes=table.clone,
+                load_edges=partial(self.edges, row),
+            )
 
         graphs = [graph(row) for row in range(len(old.graphs))]
         dataset = Dataset(
@@ -105,7 +108,7 @@ def network_of(selected: Selected, group: Ints, require_size: Callable[[int], No
         total += csr_array((np.ones(len(edges)), ends), shape=(nodes, nodes))
         require_size(total.nnz)
     listed = total.tocoo()
-    network = Network(*listed.coords, listed.data, directed, group)
+    network = Network(listed.row, listed.col, listed.data, directed, group)
     if len(selected.graphs) == 1 or not listed.nnz:
         return network
     return replace(network, count=network.count / max(_dispersion(network), 1))

@@ -122,7 +122,7 @@ def _test(
 
     Nodes in which it saw no edge all fall in one block, and would thin that copy alone.
     """
-    placed = state.network.degree.any(axis=1)
+    placed = state.network.degree.sum(axis=1) > 0
     levels, seed = labeller.levels, spec.seed or 0
     mark = f"{levels[-1]}_placed"
     labels = labeller.table(state).with_columns(pl.Series(mark, placed).cast(pl.String))

@@ -27,11 +27,11 @@ def observe(
     subjects = counts.by_subject()
     if len(subjects.names) > 1:
         effect = between_subjects(subjects.edges, subjects.pairs)
-        size = np.count_nonzero(subjects.pairs)  # a value for each subject and cell
+        size = int(np.count_nonzero(subjects.pairs))  # a value for each subject and cell
     else:
         # Scans of one subject are no more nodes than one scan has.
         effect = len(counts.names) * _between_nodes(selected, counts, context)
-        size = selected.sizes[0].sum()
+        size = int(selected.sizes[0].sum())
     return replace(
         pooled, edges=edges / effect, pairs=pairs / effect, penalty=np.log([max(size, 2)])
     )

@@ -83,12 +83,10 @@ class ModelSelectionView(SearchView[ModelSelectionResult]):
                 "Model": model.name,
                 "Blocks": number(model.blocks),
                 "Parameters": number(model.parameters),
-                "Adjusted BIC": number(model.adjusted and model.adjusted.bic_difference),
-                "Pooled": number(model.pooled.bic_difference),
-                "Per graph": number(model.per_graph.bic_difference),
-                "With degrees": number(
-                    model.degree_corrected and model.degree_corrected.bic_difference
-                ),
+                "Adjusted BIC": _difference(model.adjusted),
+                "Pooled": _difference(model.pooled),
+                "Per graph": _difference(model.per_graph),
+                "With degrees": _difference(model.degree_corrected),
                 "Graphs that prefer it": number(model.graphs_preferring),
             }
             for model in result.models
@@ -214,6 +212,10 @@ class ModelSelectionView(SearchView[ModelSelectionResult]):
             ]
             note = "The model allows a variation of 1. " + first_of(len(worst), "block_fits")
             yield Table(f"Blocks that the {name} misfits", rows, {"Block"}, note)
+
+
+def _difference(score: Score | None) -> str:
+    return number(score.bic_difference if score else None)
 
 
 VIEW = ModelSelectionView
