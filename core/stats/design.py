@@ -6,12 +6,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
+from scipy import linalg, sparse
 
 from blockmotif.core.arrays import Array, Bools, Floats, Ints, alike
 from blockmotif.core.stats.linear import ROUNDING, LinearModel, orthonormal, unexplained
 
 _VARIANCE_RATIOS = 4.0 ** np.arange(7)  # the weights need only be roughly right
+_MOST_ROUNDS = 200
 _MOST_SHARED = 400  # rows times terms; the permutations of so many take 20 MB
 
 
@@ -101,10 +102,10 @@ class Design:
                     yield columns[some], design, model, present if whole else present[:, some]
 
     def common_model(self, values: Floats) -> tuple[LinearModel, Floats]:
-        """One model for all columns, and the values with each gap filled by its column's mean."""
-        filled = fill_gaps(values)
-        ratios = self.variance_ratios(filled)
-        return self.model(int(np.median(ratios)) if len(ratios) else 0), filled
+        """One model for all columns, and the values with their gaps filled as it expects."""
+        ratios = self.variance_ratios(fill_gaps(values))
+        model = self.model(int(np.median(ratios)) if len(ratios) else 0)
+        return model, fill_gaps(values, model)
 
     def model(self, ratio: int = 0) -> LinearModel:
         """`ratio` is one of `variance_ratios`."""
@@ -118,7 +119,7 @@ class Design:
             return np.zeros(values.shape[1], np.int64)
         mean_squares, matrix = [], np.hstack([self.nuisance, self.tested])
         for stratum in self._strata:
-            basis = orthonormal(stratum @ matrix)
+            basis = orthonormal(_applied(stratum, matrix))
             df = stratum.shape[0] - basis.shape[1]
             if df < 1:
                 return np.zeros(values.shape[1], np.int64)
@@ -159,18 +160,20 @@ class Design:
         (Yates 1940), and not at all if the design is balanced, as they then tell nothing.
         """
         whiten, means = self._strata
+        nuisance = _applied(whiten, self.nuisance)
         if not self._balanced:
             sizes = np.bincount(self.subjects)
             between = (_VARIANCE_RATIOS[ratio] - 1) / sizes.mean()
             weights = sparse.diags_array(1 / np.sqrt(1 + sizes * between))
             whiten = sparse.vstack([whiten, weights @ means], format="csr")
+            nuisance = linalg.block_diag(nuisance, weights @ self._nuisance_of_means)
         clusters = self.clusters[whiten.indices[whiten.indptr[:-1]]]
         kept, clusters = np.unique(clusters, return_inverse=True)
         intercept = whiten.sum(axis=1)
         unrelated = self.clusters.max() == self.subjects.max()
         return LinearModel(
             tested=whiten @ self.tested,
-            nuisance=whiten @ self.nuisance,
+            nuisance=nuisance,
             clusters=clusters,
             intercept=intercept * (np.abs(intercept) > ROUNDING),
             groups=self._cluster_groups[kept],
@@ -192,9 +195,15 @@ class Design:
         return sparse.vstack(contrasts, format="csr"), means
 
     @cached_property
+    def _nuisance_of_means(self) -> Floats:
+        """Between subjects, covariates have slopes of their own (Mundlak 1978). And those who come
+        less often may differ from the rest, so each number of visits has its own intercept."""
+        visits = _codes(np.bincount(self.subjects))[self.subjects]
+        return _applied(self._strata[1], np.hstack([self.nuisance, indicators(visits)]))
+
+    @cached_property
     def _balanced(self) -> bool:
-        means = self._strata[1]
-        left = unexplained(means @ self.tested, orthonormal(means @ self.nuisance))
+        left = unexplained(self._strata[1] @ self.tested, orthonormal(self._nuisance_of_means))
         return bool(np.abs(left).max() <= ROUNDING * np.abs(self.tested).max())
 
     @cached_property
@@ -222,9 +231,29 @@ def mean_of_present(values: Floats) -> Floats:
     return means
 
 
-def fill_gaps(values: Floats) -> Floats:
+def fill_gaps(values: Floats, model: LinearModel | None = None) -> Floats:
+    """With each column's mean or, given a model, so that the null leaves no residual there and is
+    fitted by the other rows alone (Healy and Westmacott 1956)."""
     gaps = np.isnan(values)
-    return np.where(gaps, np.nan_to_num(mean_of_present(values)), values) if gaps.any() else values
+    if not gaps.any():
+        return values
+    filled = np.where(gaps, np.nan_to_num(mean_of_present(values)), values)
+    moving = np.flatnonzero(gaps.any(axis=0))
+    for _ in range(_MOST_ROUNDS):
+        if model is None or not len(moving):
+            break
+        residuals = unexplained(model.rows_of(filled[:, moving]), model.z)
+        step = (residuals if model.whiten is None else model.whiten.T @ residuals) * gaps[:, moving]
+        filled[:, moving] -= step
+        moving = moving[(step**2).sum(axis=0) > 1e-8 * (residuals**2).sum(axis=0)]
+    return filled
+
+
+def _applied(rows: sparse.csr_array, columns: Floats) -> Floats:
+    """What the rows cancel is exactly zero."""
+    product = rows @ columns
+    left = np.linalg.norm(product, axis=0) > ROUNDING * np.linalg.norm(columns, axis=0)
+    return np.asarray(product * left)
 
 
 def indicators(codes: Ints) -> Floats:

@@ -86,7 +86,10 @@ class LinearModel:
 
     @cached_property
     def estimable(self) -> bool:
-        return bool(self.df > 0 and self.x.shape[1] == self.terms and self.clusters.max() > 0)
+        if self.df <= 0 or self.x.shape[1] < self.terms or self.clusters.max() == 0:
+            return False
+        # Rows that depend on each other cannot lend their variance to a lone cluster.
+        return self.pooled or len(self.groups) == len(self.clusters) or not self.lone
 
     @cached_property
     def lone(self) -> bool:
@@ -193,7 +196,7 @@ class LinearModel:
 def orthonormal(matrix: Floats, sizes: Floats | None = None) -> Floats:
     """A basis of the columns, less what is only rounding beside their `sizes`."""
     sizes = np.linalg.norm(matrix, axis=0) if sizes is None else sizes
-    kept = sizes > ROUNDING
+    kept = sizes > 0
     left, singular, _ = np.linalg.svd(matrix[:, kept] / sizes[kept], full_matrices=False)
     return np.asarray(left[:, singular > ROUNDING])
 

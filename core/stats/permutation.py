@@ -24,16 +24,16 @@ _draws: WeakKeyDictionary[LinearModel, Rearranged] = WeakKeyDictionary()
 def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> LocalTests:
     """p = 2 x the share of rearrangements whose t lies as far out on the data's side.
 
-    Where few draws reach that far, the tail is extrapolated. No share is finer than one of all the
-    rearrangements, so the observed one is not counted and what lies below is 0: there another test
-    has to decide. But `discrete` values do land on that one by chance, and it counts for them.
+    Where few draws reach that far, the tail is extrapolated. The rearrangements that the design
+    cannot tell from the observed one are not counted, so that a small study is not held at its
+    resolution. If only those reach the data, p is 0 and another test has to decide. But `discrete`
+    values do land there by chance, and for them they count.
     """
     shuffles = _shuffles.setdefault(model, Rearrangements(proxy(model)))
     complete = shuffles.log_count <= np.log(_DRAWS) + ROUNDING
     if model not in _draws:
         _draws[model] = shuffles.others() if complete else _random_draws(shuffles)
-    draws, one_sided = _draws[model], model.terms == 1 and not shuffles.symmetric
-    least = shuffles.least_log_p
+    draws, one_sided = _draws[model], not shuffles.two_sided
     tests = LocalTests.untested(values.shape[1])
     for some in slices(values.shape[1], max(draws.x.shape[1], len(values)), 2_000_000):
         rows = model.rows_of(values[:, some])
@@ -49,19 +49,21 @@ def permutation_test(values: Floats, model: LinearModel, discrete: Bools) -> Loc
         reached = (null >= observed * (1 - TOLERANCE)).sum(axis=0, dtype=np.int16)
         log_p = np.log((1 + reached) / (1 + len(null)))
         beyond = (reached < _COUNTED) & (not complete)
-        if complete:
-            with np.errstate(divide="ignore"):
-                others = np.maximum(reached - shuffles.symmetric, 0)
-                log_p = np.where(discrete[some], log_p, np.log(others / (1 + len(null))))
-        else:
-            power = 2 if one_sided else 1
-            tail = _log_tail(observed[beyond], null[:, beyond], power, model)
-            log_p[beyond] = np.where(tail < least - one_sided * np.log(2), -np.inf, tail)
+        if beyond.any():
+            log_p[beyond] = _log_tail(observed[beyond], null[:, beyond], 1 + one_sided, model)
+        log_p = _at_resolution(log_p, shuffles.log_resolution, discrete[some])
         reference = np.where(beyond, Reference.PERMUTATION_TAIL, Reference.PERMUTATION)
         tests[some] = LocalTests.of(
             observed, np.minimum(log_p + one_sided * np.log(2), 0), reference
         )
-    return tests.at_least(np.where(discrete, least, np.nan), Reference.PERMUTATION)
+    return tests
+
+
+def _at_resolution(log_share: Floats, log_resolution: float, discrete: Bools) -> Floats:
+    unresolved = log_share < log_resolution + np.log(2) - ROUNDING
+    others = log_share + np.log1p(-np.exp(np.minimum(log_resolution - log_share, -np.log(2))))
+    counted = np.maximum(log_share, log_resolution)
+    return np.where(discrete, counted, np.where(unresolved, -np.inf, others))
 
 
 def _random_draws(shuffles: Rearrangements) -> Rearranged:

@@ -110,10 +110,29 @@ class Rearrangements:
         orders = special.gammaln(len(self._kinds) + 1) - special.gammaln(sizes + 1).sum()
         return float(orders + len(self._flipped) * math.log(2))
 
+    @cached_property
+    def log_resolution(self) -> float:
+        """The share of rearrangements that a large effect cannot be told from: those that keep a
+        level's members together, or flip no sign or all. It is of one tail, where there are two."""
+        model = self.model
+        if (self._within**2).sum() > model.terms / 2:
+            return (self.two_sided - len(self._flipped)) * math.log(2)
+        sizes = np.bincount(_kinds_of(self._cluster_means(model.tested)))
+        log_factorials, total = special.gammaln(sizes + 1), special.gammaln(sizes.sum() + 1)
+        if model.terms > 1 and len(sizes) == model.terms + 1:
+            rests = special.gammaln(sizes.sum() - sizes + 1)
+            return float(special.logsumexp(log_factorials + rests) - total)
+        return float(log_factorials.sum() - total + self.symmetric * math.log(2))
+
+    @property
+    def two_sided(self) -> bool:
+        """Whether one statistic, F, can stand for both tails."""
+        return self.model.terms > 1 or self.symmetric
+
     @property
     def least_log_p(self) -> float:
-        """The smallest p-value that counting them all can give, with two tails for one term."""
-        return min((self.model.terms == 1) * math.log(2) - self.log_count, 0)
+        """The smallest p-value that counting rearrangements gives to a large effect."""
+        return min(self.log_resolution + (not self.two_sided) * math.log(2), 0)
 
     @cached_property
     def symmetric(self) -> bool:
@@ -135,8 +154,8 @@ class Rearrangements:
     @cached_property
     def like_rows(self) -> list[Ints]:
         """The sets of rows that the nuisance cannot tell apart."""
-        columns = np.round(np.column_stack([self.model.intercept, self.model.nuisance]), 12)
-        return [rows for _, rows in alike(np.unique(columns, axis=0, return_inverse=True)[1])]
+        columns = np.column_stack([self.model.intercept, self.model.nuisance])
+        return [rows for _, rows in alike(_kinds_of(columns))]
 
     def others(self, numbers: range | None = None) -> Rearranged:
         """Every rearrangement but the observed one, or those of these numbers."""
@@ -191,19 +210,20 @@ class Rearrangements:
 
     @cached_property
     def _means(self) -> Floats:
+        return self._cluster_means(self.model.x)
+
+    def _cluster_means(self, columns: Floats) -> Floats:
         model = self.model
         sums = sparse.csr_array((model.intercept, (model.clusters, np.arange(len(model.x)))))
         sums = sums[self._exchanged]
-        return np.asarray(sums @ model.x / (sums @ model.intercept)[:, None])
+        return np.asarray(sums @ columns / (sums @ model.intercept)[:, None])
 
     @cached_property
     def _kinds(self) -> Ints:
-        """Equal for clusters with equal means; for one term, in the order of those."""
-        means = self._means
-        if means.shape[1] > 1:  # along axes that the order of the rows cannot turn
-            means = means @ (self.model.x.T @ self.model.tested)
-        rounded = np.round(means / np.abs(means).max(initial=ROUNDING) * np.pi, 7)
-        return np.unique(rounded, axis=0, return_inverse=True)[1].ravel()
+        if self.model.terms == 1:
+            return _kinds_of(self._means)
+        # Along axes that the order of the rows cannot turn.
+        return _kinds_of(self._means @ (self.model.x.T @ self.model.tested))
 
     @cached_property
     def _within(self) -> Floats:
@@ -224,6 +244,12 @@ class Rearrangements:
         members = sparse.csr_array((np.ones(len(clusters)), (np.arange(len(clusters)), clusters)))
         first, second = (members @ members.T).nonzero()
         return first, second
+
+
+def _kinds_of(rows: Floats) -> Ints:
+    """Equal for rows that are equal but for rounding, and in their order."""
+    scaled = rows / np.abs(rows).max(axis=0, initial=1e-300)
+    return np.unique(np.round(np.pi * scaled, 7), axis=0, return_inverse=True)[1].ravel()
 
 
 def _summed(by_term: Array) -> Array:

@@ -156,6 +156,9 @@ def assess_cells(
         elif not cells.model:
             means[-1, some] -= np.log(cells.scale)
         discrete[some], sparse[some] = readings.discrete, readings.sparse
+        if options.permutes:  # those permutations only approximate a cell that has gaps
+            gaps = some[np.isnan(readings.values).any(axis=0)]
+            least[gaps] = np.fmax(least[gaps], found.tests.log_p[gaps])
     untestable |= {
         "too_few_subjects": np.isnan(found.estimate),
         "no_variation": ~found.tests.tested,
@@ -184,7 +187,9 @@ def _spread_out(cells: Ints) -> Ints:
 def _statistic(cells: Cells, wanted: Ints, shuffles: Rearrangements) -> Statistic:
     unit = np.empty((len(shuffles.model.x), len(wanted)), np.float32)
     for places, readings in cells.read(wanted):
-        residuals = shuffles.residuals(shuffles.model.rows_of(fill_gaps(readings.values)))
+        residuals = shuffles.residuals(
+            shuffles.model.rows_of(fill_gaps(readings.values, shuffles.model))
+        )
         unit[:, places] = residuals.unit
     data = Residuals(unit, residuals.pairs)
     return lambda draws: draws.statistics(data)

@@ -68,8 +68,8 @@ class Contrasts(Readings):
         return own[:, self.tested] + self._others(own) / (self.sizes[self._group] - 1)
 
     @property
-    def least_dispersion(self) -> float:
-        return 0
+    def binomial(self) -> bool:
+        return False
 
     @cached_property
     def bias(self) -> Floats | None:

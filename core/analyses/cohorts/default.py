@@ -16,12 +16,11 @@ def regress(
 ) -> tuple[Regression, Floats]:
     """The default test of each column, and the least log p-value that its counts allow."""
     design = design.shared()
-    dispersion, estimable = readings.least_dispersion, design.model().estimable
-    binomial = isinstance(dispersion, np.ndarray)
+    estimable = design.model().estimable
     found = linear_test(
         readings.values,
         design,
-        ratios=readings.amounts or (binomial and estimable and design.model().lone),
+        ratios=readings.amounts or (readings.binomial and estimable and design.model().lone),
         discrete=readings.discrete,
         permute=permute,
     )
@@ -29,22 +28,22 @@ def regress(
         return found, np.full(len(found.estimate), np.nan)
     least = np.fmax(_by_noise(readings, design, found), _by_bias(readings, design, found))
     found.tests[:] = found.tests.at_least(least, Reference.COUNTS)
-    if permute and isinstance(dispersion, np.ndarray):
-        # A few sparse subjects can agree by luck, which their spread cannot show.
-        few = np.flatnonzero(readings.sparse & ~readings.discrete & found.tests.tested)
-        if len(few):
-            noise = (
-                ratio(1, readings.pairs[:, few])
-                if readings.noise is None
-                else readings.noise[:, few]
-            )
-            if readings.scans is not None:
-                noise = noise * readings.scans[:, None]
-            log_p = quasi_score_test(
-                readings.means[:, few], noise, design, dispersion=dispersion[few], estimate=False
-            )
-            found.tests[few] = found.tests[few].at_least(log_p, Reference.COUNTS)
+    if permute and readings.binomial:
+        found.tests[:] = found.tests.at_least(_by_chance(readings, design), Reference.COUNTS)
     return found, least
+
+
+def _by_chance(readings: Readings, design: Design) -> Floats:
+    """A few sparse subjects can agree by luck, which their spread cannot show."""
+    least, few = np.full(len(readings.sparse), np.nan), readings.sparse & ~readings.discrete
+    if few.any():
+        noise = ratio(1, readings.pairs) if readings.noise is None else readings.noise
+        noise = noise[:, few] * (1 if readings.scans is None else readings.scans[:, None])
+        known = readings.least_dispersion[few]
+        least[few] = quasi_score_test(
+            readings.means[:, few], noise, design, dispersion=known, estimate=False
+        )
+    return least
 
 
 def _by_noise(readings: Readings, design: Design, found: Regression) -> Floats:
@@ -61,7 +60,7 @@ def _by_noise(readings: Readings, design: Design, found: Regression) -> Floats:
         t = found.tests.statistic / np.sqrt(np.maximum(excess, 1))
         least[unlike] = log_t_p(t, found.df)[unlike]
     if (scored := unlike & readings.sparse).any():
-        dispersion = np.broadcast_to(readings.least_dispersion, len(least))[scored]
+        dispersion = readings.least_dispersion[scored]
         log_p = quasi_score_test(
             readings.means[:, scored], noise[:, scored], design, dispersion=dispersion
         )

@@ -86,9 +86,13 @@ class Readings:
         return ratio(1 if self.factors is None else self.factors[:, None], self.pairs)
 
     @property
-    def least_dispersion(self) -> Floats | float:
+    def least_dispersion(self) -> Floats:
         """That factor, where it is known."""
-        return self._scaled_density * (1 - self.density) if self.measure == "density" else 0
+        return np.asarray(self._scaled_density * (1 - self.density) * self.binomial)
+
+    @property
+    def binomial(self) -> bool:
+        return self.measure == "density"
 
     @cached_property
     def bias(self) -> Floats | None:

@@ -62,7 +62,14 @@ class Study:
 
     @cached_property
     def adjusted_for(self) -> Floats:
-        return np.hstack([np.empty((len(self.side), 0)), *(x.columns for x in self.covariates)])
+        """To ask whether groups change alike, the change itself has to be adjusted too."""
+        own = np.hstack([np.empty((len(self.side), 0)), *(x.columns for x in self.covariates)])
+        if len(self.predictors) < 2:
+            return own
+        changing = [
+            x for x in self.predictors if Design.of(x.columns, subjects=self.subjects).within
+        ]
+        return np.hstack([own, *(_products(x.columns, own) for x in changing)])
 
     @cached_property
     def design(self) -> Design:
@@ -82,7 +89,7 @@ class Study:
         factors = [each.values for each in self.predictors if each.levels]
         return replace(
             design,
-            tested=(a[:, :, None] * b[:, None]).reshape(len(a), -1),
+            tested=_products(a, b),
             nuisance=np.hstack([design.nuisance, a, b]),
             variance_groups=np.unique(factors or [self.side], axis=1, return_inverse=True)[
                 1
@@ -167,6 +174,15 @@ def require_estimable(study: Study, tested_name: str) -> None:
         else:
             continue
         raise InputError(f"The covariate {covariate.name!r} {cause}; leave it out.")
+    if study.predictors and not study.design.model().estimable:
+        raise InputError(
+            f"There are too few independent subjects or clusters to judge {tested_name}: each of "
+            "its levels needs two, and the covariates must leave some of its variation."
+        )
+
+
+def _products(a: Floats, b: Floats) -> Floats:
+    return np.asarray(a[:, :, None] * b[:, None]).reshape(len(a), a.shape[1] * b.shape[1])
 
 
 def _rank(matrix: Floats) -> int:

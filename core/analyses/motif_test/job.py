@@ -63,6 +63,8 @@ def assess(selected: Selected, spec: MotifTest, context: Context) -> Outcome[Mot
     if spec.tolerance or spec.epsilon:
         tails = near_ties(methods, tolerance=spec.tolerance, epsilon=spec.epsilon)
         tails = np.where(decision.tests.tested, tails, np.nan)
+        # What has too little data may well differ, and keeps the whole from being equivalent.
+        tails[:, groups["status"].str.starts_with("too_few").to_numpy()] = 0
         each, overall = decide_equivalence(*tails, alpha=spec.alpha, correction=spec.correction)
         groups = groups.with_columns(tolerance=columns.tolerance(each))
         tolerance = columns.tolerance(overall)[0]

@@ -108,11 +108,26 @@ class Pilot:
     @cached_property
     def _to_null(self) -> Floats:
         """The shifts under which the pilot, as a population, has none of the tested effect."""
-        means, shifts = self._read.means, np.zeros(self._read.means.shape)
+        means, shifts = self._read.means, self._widening()
         for _ in range(_ROUNDS * (self.spec.design != "two_sample")):
-            moved = self._expected(means, shifts)
-            shifts -= self._effect_in(fill_gaps(log_of_means(moved) if self._logs else moved))
+            shifts -= self._effect_in(self._values(means, shifts))
         return shifts
+
+    def _widening(self) -> Floats:
+        """A fit to the pilot leaves residuals that are too small, by its degrees of freedom."""
+        values, study = fill_gaps(self._read.values), self.study
+        terms = [study.design.nuisance, study.design.tested] if study.predictors else []
+        basis = orthonormal(np.column_stack([np.ones(len(values)), study.adjusted_for, *terms]))
+        more = (np.sqrt(len(values) / (len(values) - basis.shape[1])) - 1) * unexplained(
+            values, basis
+        )
+        if self._logs or self.signed or self.measure == "density":
+            return np.asarray(more)
+        return np.asarray(self._level * np.log1p(np.maximum(ratio(more, values), -0.9)))
+
+    def _values(self, means: Floats, shifts: Floats) -> Floats:
+        moved = self._expected(means, shifts)
+        return fill_gaps(log_of_means(moved) if self._logs else moved)
 
     def _effect_in(self, values: Floats) -> Floats:
         if self.spec.design == "association":
@@ -149,7 +164,7 @@ class Pilot:
 
     @cached_property
     def _spread(self) -> Floats:
-        return np.asarray(fill_gaps(self._read.values).std(axis=0, ddof=1))
+        return np.asarray(self._values(self._read.means, self._to_null).std(axis=0))
 
     @cached_property
     def _clusters(self) -> list[Ints]:

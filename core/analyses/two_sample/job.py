@@ -25,6 +25,8 @@ from blockmotif.schema.comparison_plan import UNITS, plan_comparison
 from blockmotif.schema.errors import InputError, quote_some
 from blockmotif.schema.two_sample import DensityTest, TwoSample, TwoSampleResult
 
+_UNLIKE = ["only_in_a", "only_in_b", "no_edges_on_one_side", "too_few_subjects"]
+"""Untested cells that may well differ, and so keep the whole from being equivalent."""
 _BYTES_A_CELL = 800
 
 
@@ -60,6 +62,7 @@ def run(spec: TwoSample, context: Context) -> Outcome[TwoSampleResult]:
     tables, notes, overall_tolerance = {}, [*comparison.notes, *plan.notes], None
     if cells and spec.tolerance:
         tails = near_ties(cells, comparison.tests, spec.tolerance, spec.alpha)
+        tails[:, rows["status"].is_in(_UNLIKE).to_numpy()] = 0
         each, overall = decide_equivalence(*tails, alpha=spec.alpha, correction=plan.correction)
         rows, overall_tolerance = (
             rows.with_columns(tolerance=columns.tolerance(each)),

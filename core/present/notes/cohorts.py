@@ -36,7 +36,7 @@ SENTENCES: dict[str, Callable[..., str]] = {
         "not, set `paired: false`."
     ),
     "partly_paired": lambda both, a, b: (
-        f"Subjects seen on both sides: {both:,}. Those seen on only one ({a + b:,}) count too, "
-        "for less."
+        f"Subjects seen on both sides: {both:,}. Those seen on only one ({a + b:,}) "
+        + ("are compared with each other." if a and b else "have nobody to be compared with.")
     ),
 }

@@ -106,6 +106,50 @@ def test_subjects_seen_once_add_power(rng):
     assert np.mean(p_of(linear_test(values[both], design.take(both))) < 0.05) < 0.35
 
 
+def test_neither_a_trait_in_a_covariate_nor_in_dropping_out_is_a_change(rng):
+    subject, session = np.divmod(np.arange(80), 2)
+    trait = np.sort(rng.normal(size=40))[subject]
+    motion, values = (
+        trait + rng.normal(0, 0.3, 80) + session,
+        trait[:, None] + rng.normal(size=(80, 3000)),
+    )
+    for kept, covariates in ((np.arange(80) > 0, motion), ((subject > 12) | (session == 0), None)):
+        design = Design.of(session, covariates, factor=True, subjects=subject).take(kept)
+        assert_level(linear_test(values[kept], design).tests.log_p)
+
+
+SMALL = {
+    "three sessions of eight": lambda rng: Design.of(
+        np.arange(24) % 3, factor=True, subjects=np.arange(24) // 3
+    ),
+    "three groups of four": lambda rng: Design.of(np.arange(12) % 3, factor=True),
+    "four against four, given age": lambda rng: Design.of(
+        np.arange(8) % 2, rng.normal(size=8), factor=True
+    ),
+    "one against sixty, given age": lambda rng: Design.of(
+        np.arange(61) < 1, rng.normal(size=61), factor=True
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_a_small_design_holds_its_level_and_can_pass_a_correction(rng, name):
+    design = SMALL[name](rng)
+    noise = rng.normal(size=(len(design.tested), 5000))
+    for values in (noise, np.exp(noise)):
+        assert_level(linear_test(values, design, ratios=True).tests.log_p)
+    large = linear_test(noise[:, :200] + 60 * design.tested[:, -1:], design)
+    assert np.mean(p_of(large) < 0.05 / 378) > 0.85
+
+
+def test_the_unit_of_a_covariate_does_not_matter(rng):
+    values, age = rng.normal(size=(20, 50)), rng.normal(size=20)
+    found = [
+        linear_test(values, sides(8, 12, covariates=unit * age)).tests.log_p for unit in (1, 1e-12)
+    ]
+    np.testing.assert_allclose(*found, rtol=1e-4)
+
+
 def test_a_missing_value_costs_its_row_in_that_column_alone(rng):
     values, age = rng.normal(size=(20, 3)), rng.normal(size=20)
     values[:4, 1] = values[2:, 2] = np.nan

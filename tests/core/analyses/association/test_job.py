@@ -106,6 +106,37 @@ def test_selection_by_number():
         associate({"dataset": adhd, "graphs": {"sex": {"lt": 2}}}, "group")
 
 
+def sessions(change, present=(1, 1)):
+    """Twenty older patients and twenty controls, each twice, on 14 regions."""
+    rng, graphs = np.random.default_rng(0), []
+    for subject, session in np.ndindex(40, 2):
+        group = subject % 2
+        age = 30 + 10 * group + subject * 7 % 20 + 0.5
+        weights = rng.normal(5 + session * change(age), 0.3, (14, 14)) * (
+            rng.random((14, 14)) < present[group]
+        )
+        known = {"participant_id": subject, "ses": "ab"[session], "group": "CP"[group], "age": age}
+        attributes = {key: str(value) for key, value in known.items()}
+        graphs.append(
+            graph_from_matrix(
+                f"s{subject}_{session}", {"roi": range(14)}, weights, attributes=attributes
+            )
+        )
+    return make_dataset(graphs)
+
+
+def test_a_covariate_adjusts_the_change_between_sessions():
+    data = sessions(lambda age: age / 10)
+    assert associate(data, ["group", "ses"], "roi").overall.rejected
+    assert not associate(data, ["group", "ses"], "roi", covariates=["age"]).overall.rejected
+
+
+def test_absent_edges_make_no_subnetwork():
+    fields = {"measure": "mean_edge_weight", "correction": "components", "permutations": 499}
+    result = associate(sessions(lambda age: 3, (0.95, 0.7)), ["group", "ses"], "roi", **fields)
+    assert not result.overall.rejected
+
+
 def cohort(**attributes):
     rng = np.random.default_rng(0)
     return make_dataset(
@@ -135,6 +166,7 @@ def cohort(**attributes):
             "every combination",
         ),
         ({"x": range(12), "y": "ab" * 6}, {"cluster": "y"}, "cluster 'y' leaves 2"),
+        ({"x": "aaabbbbbbbbb", "y": "cccdddeeefff"}, {"cluster": "y"}, "too few independent"),
         ({"x": range(12)}, {"predictor": "x + 1"}, "no graph attribute 'x \\+ 1'"),
     ],
 )

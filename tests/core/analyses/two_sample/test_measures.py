@@ -93,6 +93,12 @@ def test_the_mean_over_present_edges_ignores_how_many_there_are(rng):
     assert result.cells[0].a.mean == pytest.approx(0.45, abs=0.02)
 
 
+def test_a_connection_that_cannot_be_tested_leaves_the_whole_undecided(rng):
+    a, b = rng.normal(0.45, 0.01, (2, 10, 12, 12))
+    b[:, :6, :6] = 0
+    assert compare(a, b, measure="mean_edge_weight", tolerance=0.1).tolerance.verdict == "undecided"
+
+
 def equivalent(a, b, measure, tolerance, paired=False):
     """The shares of cells that are called different, and equivalent."""
     sides = [cohort((x != 0) * 1, 1, weights=x) for x in (a, b)]
