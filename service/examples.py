@@ -25,6 +25,15 @@ JOBS = {
             "blocks": ["hemisphere", "structure"],
         },
     ),
+    "association": Example(
+        summary="Which connections change with the strain?",
+        value={
+            "kind": "association",
+            "data": _DATA,
+            "blocks": ["structure"],
+            "predictor": "genotype",
+        },
+    ),
     "model_selection": Example(
         summary="Which model do the data prefer?",
         value={

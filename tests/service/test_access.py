@@ -59,7 +59,8 @@ def test_an_owner_sees_nothing_of_anothers(deployed_api, newcomer):
         for method in operations if "{id}" in path else []:
             theirs = dataset if "datasets" in path else job
             name, format = ("profile", "svg") if "figures" in path else ("groups", "csv")
-            refused(newcomer.request(method, path.format(id=theirs, name=name, format=format)), 404)
+            url = path.format(id=theirs, name=name, format=format, place="cells")
+            assert theirs in refused(newcomer.request(method, url), 404)
     preview = {"data": {"dataset": dataset}, "model": TINY_MODEL}
     refused(newcomer.post("/v1/models/preview", json=preview), 404)
     refused(newcomer.submit(tiny_spec(dataset)), 404)

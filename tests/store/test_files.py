@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from blockmotif.store import scratch
+from blockmotif.store import entries, scratch, tables
 from blockmotif.store.files import open_storage
 from blockmotif.store.settings import Settings
-from support.servers import S3, settings_of
+from support.cluster import OWNER, Cluster, upload
+from support.servers import S3, free_port, settings_of, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +83,18 @@ def test_only_temporary_folders_that_nobody_holds_are_removed(tmp_path):
             os.utime(old, (0, 0))
         scratch.remove_abandoned(settings)
         assert set(held.parent.iterdir()) == {new, held}
+
+
+def test_an_api_drops_its_copy_of_what_another_machine_deleted(tmp_path, s3):
+    with Cluster(tmp_path, s3.env) as cluster:
+        dataset = upload(cluster.store).id
+        copy = cluster.store.files(dataset).path("uploads/0")
+        elsewhere = machine(tmp_path / "elsewhere", s3)
+        cluster.store.storage = elsewhere
+        entries.delete(cluster.store, OWNER, "dataset", dataset)
+        with cluster.store.database.write() as connection:  # as its own tidying would
+            connection.execute(tables.garbage.delete())
+        assert copy.exists()
+        assert elsewhere.size(dataset) == 0
+        cluster.serve(free_port())
+        wait_until(lambda: not copy.exists())
