@@ -48,6 +48,8 @@ def test_the_demo_finds_what_it_planted(repository, source, tmp_path):
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     where = call(python, "-c", "import blockmotif.core as c; print(c.__file__)", env=env)
     assert where.startswith(str(site))
+    for path in (repository / "service" / "pages").glob("*/*"):  # templates and static files
+        assert (site / "blockmotif" / path.relative_to(repository)).exists()
 
     printed = call(python.with_name("blockmotif"), "demo", cwd=tmp_path, env=env)
     assert "Found 4 of 4 planted asymmetries" in printed

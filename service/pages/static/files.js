@@ -10,7 +10,7 @@ const chosen = new Map(); // by path: { path, file, field }
 
 export async function dropped(transfer) {
   const entries = [...transfer.items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
-  return entries.length ? (await Promise.all(entries.map(walk))).flat() : picked(transfer);
+  return (await Promise.all(entries.map(walk))).flat();
 }
 
 export const picked = ({ files }) =>

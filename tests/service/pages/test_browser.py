@@ -155,18 +155,21 @@ def test_a_refusal_offers_what_settles_it(local, tmp_path):
     assert len(local.api.get("/v1/datasets?search=contacts.csv").json()["items"]) == 1
 
 
-def test_dropped_files_get_their_roles(local):
+def test_a_dropped_folder_is_walked_and_its_files_get_roles(local, tmp_path):
+    (tmp_path / "scans").mkdir()
+    for number in range(120):  # a browser lists a folder 100 entries at a time
+        (tmp_path / "scans" / f"sub-{number}.csv").write_text(tiny_graph(number))
+    (tmp_path / "atlas.csv").write_text(TINY_NODES)
+    (tmp_path / ".DS_Store").write_text("junk")
     local.page.goto("/")
-    drop = """(files) => {
-        const dataTransfer = new DataTransfer();
-        for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
-        dispatchEvent(new DragEvent("drop", { dataTransfer }));
-    }"""
-    local.page.evaluate(drop, [["net.csv", tiny_graph(0)], ["atlas.csv", TINY_NODES], [".hid", ""]])
+    devtools = local.page.context.new_cdp_session(local.page)
+    data = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    for step in ["dragEnter", "dragOver", "drop"]:
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": data})
     expect(local.page.get_by_label("atlas.csv")).to_have_value("nodes")
     expect(local.page.locator("#files li")).to_have_count(2)
     local.button("Read the files")
-    expect(local.page.locator("#read")).to_contain_text("region")
+    expect(local.page.locator(".facts")).to_contain_text(re.compile(r"Networks\s*120"))
 
 
 def test_a_node_on_one_side_only_is_pointed_out_and_can_be_left_out(local):
