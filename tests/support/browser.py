@@ -38,6 +38,11 @@ class Visitor:
         page.on("console", self._hear)
         local = (api.url, "data:", "blob:")
         page.on("request", lambda sent: sent.url.startswith(local) or self._note(sent.url))
+        page.route("**/v1/jobs", self._seed)
+
+    def _seed(self, route):
+        """The pages leave the seed to the service, and a test must not depend on luck."""
+        route.continue_(post_data={"seed": 0, **route.request.post_data_json})
 
     def _note(self, trouble):
         self.trouble.append(trouble)
