@@ -87,7 +87,7 @@ class View(ABC, Generic[Result]):
     @property
     def is_current(self) -> bool:
         """False for a result of 0.1.0, whose tests went by the same names and differed."""
-        return self.provenance.versions["blockmotif"] != "0.1.0" or bool(self.result.headline)
+        return self.provenance.versions["blockmotif"] != "0.1.0"
 
     def weights_ignored(self) -> str:
         if self.spec.get("measure", "density") != "density":

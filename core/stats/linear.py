@@ -125,7 +125,7 @@ class LinearModel:
                 variance, df_effect, df = self._sandwich(residuals)
             else:
                 variance = self.terms * _squares(residuals) / self.df
-            variance *= variance * len(rows) > rounding
+            variance *= (variance * len(rows) > rounding) * self._weighting_error
             f = _squares(scores) / variance
         safe_df = np.minimum(df, self.design_df)
         if self.whiten is not None:  # as Greenhouse and Geisser do for repeated measures
@@ -145,6 +145,15 @@ class LinearModel:
             return trace, 1, df
         shares = np.einsum("kgc,lgc->klc", parts, parts) / trace
         return trace, np.nan_to_num(1 / (shares**2).sum(axis=(0, 1)), nan=self.terms), df
+
+    @cached_property
+    def _weighting_error(self) -> float:
+        """What it adds to the variance that contrasts and subjects' means were weighed by
+        estimates: 1 + 4 sum w (1 - w) / df over the two (Meier 1953)."""
+        strata = np.array([self.intercept == 0, self.intercept != 0])
+        shares = strata @ (self.x**2).mean(axis=1)
+        df = strata @ (1 - (self._basis**2).sum(axis=1))
+        return float(1 + 4 * np.sum(shares * (1 - shares) / np.maximum(df, 1)))
 
     @cached_property
     def _basis(self) -> Floats:

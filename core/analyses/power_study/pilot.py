@@ -114,13 +114,16 @@ class Pilot:
         return shifts
 
     def _widening(self) -> Floats:
-        """A fit to the pilot leaves residuals that are too small, by its degrees of freedom."""
+        """A fit to the pilot explains too much and leaves too little, by its degrees of freedom."""
         values, study = fill_gaps(self._read.values), self.study
         terms = [study.design.nuisance, study.design.tested] if study.predictors else []
         basis = orthonormal(np.column_stack([np.ones(len(values)), study.adjusted_for, *terms]))
-        more = (np.sqrt(len(values) / (len(values) - basis.shape[1])) - 1) * unexplained(
-            values, basis
-        )
+        left, rows = unexplained(values, basis), len(values)
+        fitted = values - left - values.mean(axis=0)
+        noise = (left**2).sum(axis=0) / (rows - basis.shape[1])
+        real = 1 - ratio(noise * (basis.shape[1] - 1), (fitted**2).sum(axis=0))
+        more = (np.sqrt(rows / (rows - basis.shape[1])) - 1) * left
+        more += (np.sqrt(np.maximum(real, 0)) - 1) * fitted
         if self._logs or self.signed or self.measure == "density":
             return np.asarray(more)
         return np.asarray(self._level * np.log1p(np.maximum(ratio(more, values), -0.9)))

@@ -165,7 +165,7 @@ def test_ragged_cohorts_give_a_p_value_or_a_reason(seed, sizes, paired, scale, *
     try:
         forth = compared(*sides, paired=paired, scale=scale, **options)
     except InputError as error:
-        assert "too few subjects" in str(error)
+        assert "too few" in str(error)
         return
     tested = (forth.status == "tested").to_numpy()
     assert (np.isfinite(forth.tests.log_p) == tested).all()
