@@ -37,7 +37,9 @@ def match(a: Cells, b: Cells, allowed: Bools | None = None, *, whole: bool = Fal
         first, second = np.delete([first, second], worth.argmin(), axis=1)
     size = len(first)
     ways = log_choose(len(a), size) + log_choose(len(b), size) + log_factorial(size)
-    return Match(first, second, float(scorer.cells(first, second).sum() - ways))
+    # A copy may lack a block. One that it has and that fits nowhere is as rare as an untied cell.
+    strays = (min(len(a), len(b)) - size) * np.log(_UNTIED)
+    return Match(first, second, float(scorer.cells(first, second).sum() - ways + strays))
 
 
 def _starts(a: Cells, b: Cells) -> Iterator[tuple[Ints, Ints]]:
