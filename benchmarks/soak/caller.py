@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import httpx
 
-from support.service import tiny_files
+from support.service import tiny_study
 
 _PATIENCE_SECONDS = 600
 
@@ -36,7 +36,7 @@ class Caller:
         """Return the path of the accepted work. A spec of kind "upload" makes a dataset."""
         headers = {"Idempotency-Key": uuid.uuid4().hex}
         if spec["kind"] == "upload":
-            files = tiny_files(range(spec["seed"], spec["seed"] + 3))
+            files = tiny_study(range(spec["seed"], spec["seed"] + 3))
             return (
                 "/v1/datasets/"
                 + self.ask("POST", "/v1/datasets", files=files, headers=headers)["id"]

@@ -12,12 +12,12 @@ from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from support.service import WAIT, Site, succeeded, tiny_files, tiny_spec
+from support.service import WAIT, Site, succeeded, tiny_files, tiny_spec, tiny_study
 from support.specs import small_specs
 
 
 def record_finished(api):
-    dataset = succeeded(api.upload(tiny_files(), name="Pilot", tags=["pilot"]))["id"]
+    dataset = succeeded(api.upload(tiny_study(), name="Pilot", tags=["pilot"]))["id"]
     specs = small_specs(dataset, seed=1)
     jobs = {
         kind: succeeded(api.submit(spec, WAIT | {"Idempotency-Key": kind}))["id"]

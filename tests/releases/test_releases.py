@@ -107,6 +107,6 @@ def test_listings_have_headlines_and_files(upgraded):
         assert len(headline) > 20
         assert headline in get(api, f"jobs/{job}/result").json()["summary"]
     dataset = get(api, f"datasets/{contents['dataset']}").json()
-    assert dataset["files"] == ["sub-0.csv", "sub-1.csv", "sub-2.csv", "nodes.csv"]
+    assert dataset["files"][:4] == ["sub-0.csv", "sub-1.csv", "sub-2.csv", "nodes.csv"]
     assert dataset["id"] in get(api, f"jobs/{contents['jobs']['motif_test']}").json()["datasets"]
     assert dataset["stored_bytes"] > 0

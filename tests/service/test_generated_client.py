@@ -6,7 +6,7 @@ import subprocess
 from importlib import import_module
 
 from support.servers import program
-from support.service import tiny_files
+from support.service import tiny_study
 from support.specs import small_specs
 
 
@@ -27,9 +27,11 @@ def test_a_generated_client_runs_a_study(embedded_api, tmp_path, monkeypatch):
     def call(operation, *path, **given):
         return import_module(f"made.api.{operation}").sync(*path, client=client, **given)
 
-    *graphs, nodes = (file(io.BytesIO(text.encode()), name) for _, (name, text) in tiny_files())
+    *graphs, nodes, subjects = (
+        file(io.BytesIO(text.encode()), name) for _, (name, text) in tiny_study()
+    )
     options = models.DatasetOptions(name="pilot")
-    body = models.UploadDatasetBody(graphs=graphs, nodes=nodes, options=options)
+    body = models.UploadDatasetBody(graphs=graphs, nodes=nodes, subjects=subjects, options=options)
     dataset = call("datasets.upload_dataset", body=body, prefer="wait=120")
     assert (dataset.status, dataset.name, len(dataset.graphs)) == ("succeeded", "pilot", 3)
     assert dataset.id in [item.id for item in call("datasets.list_datasets").items]

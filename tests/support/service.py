@@ -37,6 +37,13 @@ def tiny_files(numbers=range(3), nodes=TINY_NODES):
     return [*graphs, ("nodes", ("nodes.csv", nodes))] if nodes else graphs
 
 
+def tiny_study(numbers=range(3)):
+    """With an age for each subject."""
+    ages = "".join(f"sub-{number},{20.5 + number**2}\n" for number in numbers)
+    table = ("participants.csv", f"participant_id,age\n{ages}")
+    return [*tiny_files(numbers), ("subjects", table)]
+
+
 def tiny_spec(dataset_id, **fields):
     return {"kind": "motif_test", "data": {"dataset": dataset_id}, "model": TINY_MODEL, **fields}
 

@@ -18,6 +18,13 @@ def small_specs(dataset_id, seed):
     specs = [
         tiny_spec(dataset_id),
         {"kind": "two_sample", **sides, "blocks": ["region"]},
+        {
+            "kind": "association",
+            "data": {"dataset": dataset_id},
+            "blocks": ["side", "region"],
+            "predictor": "age",
+            "correction": "components",
+        },
         {"kind": "model_selection", "data": {"dataset": dataset_id}, "models": {"m": TINY_MODEL}},
         {"kind": "discovery", "data": {"dataset": dataset_id}, "within": ["side"]},
         {"kind": "simulation", **_POPULATION, "subjects": 2},

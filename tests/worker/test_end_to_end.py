@@ -14,7 +14,7 @@ from blockmotif.core.jobs import run_job
 from blockmotif.schema.jobs import JobSpec
 from support.cluster import REAL_JOBS
 from support.servers import S3, free_port, settings_of, wait_until
-from support.service import WAIT, Api, succeeded, tiny_files, tiny_spec
+from support.service import WAIT, Api, succeeded, tiny_spec, tiny_study
 from support.specs import small_specs
 
 
@@ -38,7 +38,7 @@ def test_what_a_killed_api_accepted_runs_on_workers_that_share_only_s3(deployed,
     with S3() as s3:
         cluster = deployed(**settings_of(s3.env))
         group, api = serve(cluster)
-        dataset = api.upload(tiny_files(), headers={}).json()["id"]
+        dataset = api.upload(tiny_study(), headers={}).json()["id"]
         specs = small_specs(dataset, seed=1)
         jobs = {kind: api.submit(spec, headers={}).json()["id"] for kind, spec in specs.items()}
         group.kill()
