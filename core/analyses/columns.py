@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from blockmotif.core.arrays import Array, Bools, Floats, Ints, finite_or_none
+from blockmotif.core.arrays import Array, Bools, Floats, Ints, alike, finite_or_none
 from blockmotif.core.graphs.blocks import Blocks
 from blockmotif.core.stats import VERDICTS, Decision, Reference, Verdicts, p_and_log10
 from blockmotif.schema.analysis import Overall, Unit
@@ -26,12 +26,15 @@ def nested(present: Bools | None = None, /, **columns: Column) -> pl.Series:
 
 def lists(sizes: Ints, items: Column) -> pl.Series:
     """A list in each row, of the next so many `items`."""
-    rows = frame(row=np.repeat(np.arange(len(sizes)), sizes), items=items).set_sorted("row")
-    filled = rows.group_by("row", maintain_order=True).agg("items")["items"]
-    if len(filled) == len(sizes):
-        return filled
-    places = np.where(sizes > 0, np.cumsum(sizes > 0) - 1, len(filled))
-    return filled.append(pl.Series([[]], dtype=filled.dtype)).gather(places)
+    series, starts = _series(items), np.cumsum(sizes) - sizes
+    # Lists of one size are a reshaped column. Grouping would take a kilobyte for each.
+    made, places = pl.Series([[]], dtype=pl.List(series.dtype)), np.zeros(len(sizes), np.int64)
+    for size, rows in alike(sizes):
+        if size:
+            places[rows] = len(made) + np.arange(len(rows))
+            members = series.gather((starts[rows, None] + np.arange(size)).ravel())
+            made.append(members.reshape((-1, size)).arr.to_list())
+    return made.rechunk().gather(places)
 
 
 def where(present: Bools, values: Column) -> pl.Series:

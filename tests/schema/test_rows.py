@@ -86,7 +86,7 @@ def some_parts(count, present=None):
     )
 
 
-@pytest.mark.parametrize("sizes", [[2, 0, 1], [1, 1, 1]])
+@pytest.mark.parametrize("sizes", [[2, 0, 1], [1, 1, 1], [0, 3, 0]])
 def test_a_frame_from_arrays_gets_the_schemas_types_and_defaults(sizes):
     tested = np.array([True, False, True])
     frame = columns.frame(
@@ -94,7 +94,7 @@ def test_a_frame_from_arrays_gets_the_schemas_types_and_defaults(sizes):
         parts=columns.lists(np.array(sizes), some_parts(3)),
     )
     each = [Part(from_=["x"], to=["x"], count=count) for count in range(3)]
-    lists = [each[:2], [], each[2:]] if sizes[0] == 2 else [[part] for part in each]
+    lists = [each[end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
     tests = [{"f": each[0]}, {}, {"f": each[2]}]
     expected = [Item(parts=p, best=None, tests=t) for p, t in zip(lists, tests, strict=True)]
     assert Rows(Item, frame) == expected

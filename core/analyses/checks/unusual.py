@@ -39,7 +39,7 @@ def unusual_graphs(counts: Counts) -> list[UnusualGraph]:
     # k, which varies by a half (Poisson) however alike the graphs are otherwise.
     step = 1 / max(np.median(edges) / counts.edges.shape[1], 1)
     by_chance = np.abs(isolation - np.median(isolation)) / (step / 2)
-    views = {
+    views: dict[str, tuple[Floats, Floats, Floats | float]] = {
         "density_ratio": (density, by_density, np.inf),
         "pattern_ratio": (isolation, by_pattern, by_chance),
     }
