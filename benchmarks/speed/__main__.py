@@ -24,7 +24,7 @@ _BESIDE_PEERS = [
     *(steps.exact_test, steps.atlas_cohort),
     *(discovery.discovery_larva, discovery.discovery_planted, discovery.discovery_tenfold),
 ]
-_ON_REQUEST = {"discovery_planted"}  # its peer takes four minutes
+_ON_REQUEST = {"discovery_planted", "tenfold"}
 _PAGE = Path(__file__).parents[2] / "docs/methods/benchmarks.md"
 _TABLES = [
     (HEADER, _BESIDE_PEERS),

@@ -6,7 +6,7 @@ from benchmarks.speed.interfaces import about, through_http
 from benchmarks.speed.matrices import ASSOCIATION
 from benchmarks.speed.measure import Bench, Rows, faster, row, timed, times, watched
 
-LONG_STUDY = {"kind": "power_study", "subjects": [20, 40], "replicates": 500, **POPULATION}
+LONG_STUDY = {"kind": "power_study", "subjects": [20, 40], "replicates": 250, **POPULATION}
 _LONG_TEST = ASSOCIATION | {"correction": "max_statistic", "permutations": 50_000}
 
 
