@@ -100,6 +100,17 @@ def test_unfinished_work_goes_on_and_the_rest_keeps_its_state(upgraded):
         assert api.submit(spec, {"Idempotency-Key": kind}).json()["id"] == contents["jobs"][kind]
 
 
+def test_every_page_opens(upgraded):
+    api, contents = upgraded
+    paths = [
+        f"/{noun}/{each['id']}"
+        for noun in ("jobs", "datasets")
+        for each in get(api, noun).json()["items"]
+    ]
+    for path in ["/work", f"/datasets/{contents['dataset']}?question=sides", *paths]:
+        assert api.get(path).status_code == 200, path
+
+
 def test_listings_have_headlines_and_files(upgraded):
     api, contents = upgraded
     for job in contents["jobs"].values():

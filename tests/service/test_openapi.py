@@ -70,6 +70,7 @@ def test_each_example_runs(embedded_api, kind):
     api = embedded_api
     job = succeeded(api.submit(with_dataset(examples.JOBS[kind], api.mice)))
     assert api.get(job["links"]["tables"]).json()["items"]
+    assert "blockmotif run" in api.get(f"/jobs/{job['id']}").text
 
 
 def test_schemathesis_finds_no_fault(document, newcomer):
