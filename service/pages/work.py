@@ -1,6 +1,6 @@
 """The pages of an owner's work: all of it, one dataset, one job."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -18,7 +18,7 @@ from blockmotif.service.pages.plan import make_plan
 from blockmotif.service.pages.questions import QUESTIONS, TITLES
 from blockmotif.service.pages.snippets import as_command, as_python
 from blockmotif.service.pages.study import Study
-from blockmotif.service.resources import ListQuery, list_page, show
+from blockmotif.service.resources import ListQuery, Moment, list_page, show
 from blockmotif.service.views import OwnedJob
 from blockmotif.store.submission import describe
 
@@ -44,17 +44,25 @@ def show_work(
     request: Request,
     caller: TheCaller,
     search: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")] = "",
+    before: Moment | Literal[""] = "",
     jobs: Text | None = None,
     datasets: Text | None = None,
 ) -> Response:
     """`jobs` and `datasets` are the tokens of later pages."""
 
     def listed(noun: Any, token: str | None) -> dict[str, Any]:
-        query = ListQuery(search=search.strip() or None, page_size=_LISTED, page_token=token)
+        query = ListQuery(
+            search=search.strip() or None,
+            created_before=before or None,
+            page_size=_LISTED,
+            page_token=token,
+        )
         return list_page(caller.store, caller.owner, noun, query)
 
     found = {"jobs": listed("job", jobs), "datasets": listed("dataset", datasets)}
-    return page(request, "work", search=search, titles=TITLES, **found)
+    return page(
+        request, "work", search=search, before=before and before.date(), titles=TITLES, **found
+    )
 
 
 @router.get("/datasets/{id}")

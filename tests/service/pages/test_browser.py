@@ -131,9 +131,12 @@ def test_the_example_needs_no_files_and_is_found_again(local):
     assert sum(test["rejected"] for g in local.result()["groups"] for test in g["tests"].values())
     address, headline = local.page.url, local.result()["headline"]
 
-    local.page.goto("/work?search=tuesday")
+    local.page.goto("/work?search=tuesday&before=2020-01-01")
+    expect(local.page.locator("#jobs li")).to_contain_text("None fits")
+    local.type("before", "")
+    local.button("Search")
     expect(local.page.locator("#jobs li")).to_contain_text([headline])
-    expect(local.page.locator("#datasets li")).to_contain_text("None holds these words")
+    expect(local.page.locator("#datasets li")).to_contain_text("None fits")
     local.press(local.page.get_by_role("link", name="Tuesday trial"))
     local.page.wait_for_url(address)
     local.page.on("dialog", lambda dialog: dialog.accept())
