@@ -73,9 +73,9 @@ def test_the_views(found, tmp_path):
 
 
 def test_the_held_out_test_finds_a_cell_that_is_doubled_in_one_copy():
-    graph, metablock, copies = draw(2, doubled=True)
+    graph, metablock, copies = draw(1, [(5, 2)], doubled=True)
     result = discover(graph.dataset())
-    assert copies[0] in found_copies(result, metablock) and result.test.overall.rejected
+    assert found_copies(result, metablock) == copies and result.test.overall.rejected
 
 
 def test_the_search_does_not_see_the_held_out_pairs():
