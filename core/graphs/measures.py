@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from blockmotif.core.arrays import Array, Floats, Ints
-from blockmotif.core.graphs.blocks import Counts
 from blockmotif.core.graphs.counting import count_edges
 from blockmotif.core.graphs.selection import Selected
 from blockmotif.schema.analysis import Measure
@@ -38,12 +37,6 @@ def _needs_weights(side: Selected) -> bool:
         edges, pairs = edges + int(counted.sum()), pairs + int(possible[measured].sum())
     signed = _SIGNED * listed < negative < (1 - _SIGNED) * listed
     return len(weights) > 1 and (signed or edges >= NEARLY_COMPLETE * pairs > 0)
-
-
-def measure_of(counts: Counts, measure: Measure) -> Floats:
-    """A value for each row and cell."""
-    means = means_of(counts.edges, counts.pairs, counts.weights, measure)
-    return log_of_means(means) if measure == "log_mean_weight" else means
 
 
 def means_of(edges: Array, pairs: Array, weights: Floats | None, measure: Measure) -> Floats:

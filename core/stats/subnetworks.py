@@ -43,7 +43,8 @@ def enhance(t: Array, ends: Ends) -> Floats:
     steps = np.minimum(np.maximum(t, 0) / _STEP, _STEPS).astype(np.uint8).ravel()
     nodes = _node_count(ends)
     label: Ints = np.arange(len(t) * nodes)
-    extent, gathered = np.zeros((2, len(label)))
+    extent: Array = np.zeros(len(label))
+    gathered = np.zeros(len(label))
     entering, scores = dict(alike(steps)), np.zeros(len(steps))
     for step in range(steps.max(initial=0), 0, -1):
         if (places := entering.get(step)) is not None:

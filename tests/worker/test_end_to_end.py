@@ -62,7 +62,7 @@ def test_what_a_killed_api_accepted_runs_on_workers_that_share_only_s3(deployed,
             made: simulated.dataset.digest
         }
 
-        for deleted in (dataset, made):
+        for deleted in (dataset, made, results["discovery"]["dataset"]):
             api.delete(f"/v1/datasets/{deleted}").raise_for_status()
         wait_until(lambda: not list(tmp_path.glob("[ab]/cache/*")))
 

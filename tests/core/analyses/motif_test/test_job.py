@@ -222,7 +222,11 @@ def described(graphs, directed, sides, regions, between, options):
         if group.tolerance:
             numbers[key, "differs"] = group.tolerance.p_differs
             numbers[key, "equivalent"] = group.tolerance.p_equivalent
-        if group.tolerance and (group.effect.low is not None or options != WEIGHTED):
+        if (
+            group.effect
+            and group.tolerance
+            and (group.effect.low is not None or options != WEIGHTED)
+        ):
             numbers[key, "width"] = group.effect.high - group.effect.low
     return {key: value for key, value in numbers.items() if value is not None}
 

@@ -107,7 +107,7 @@ def test_a_fit_to_the_mice_has_their_density_and_their_spread():
         ({"blocks": {**BLOCKS, "nodes": 10**9}}, {}, "8,000,000,000 nodes"),
         ({"blocks": {"labels": {"side": 10**6, "region": 10**6}, "nodes": 1}}, {}, "the limit is"),
         ({"blocks": {**BLOCKS, "nodes": 10**5}}, {}, "edges, and the limit"),
-        ({"subjects": 10**6}, {}, "at most 20,000 graphs"),
+        ({"subjects": 10**6}, {}, "at most 100,000 graphs"),
         ({"subjects": 100}, {"limits": Limits(max_expanded_bytes=10**6)}, "dataset would take"),
         ({"blocks": {**BLOCKS, "nodes": 1000}}, {"memory_bytes": 10**8}, "of memory"),
     ],
