@@ -25,7 +25,7 @@ def dataset_of(*planted, **labels):
 
 
 def two_sides(rng, subjects, *, nodes=15, regions=8, change=1.0, noise=0.0, spread=0.0):
-    """Mirrored sides. Every cell inside the right one is `change` times, or one over, the left's."""
+    """Mirrored sides, but each cell inside the right is multiplied or divided by `change`."""
     inside, across = (np.triu(rng.uniform(0.05, top, (regions,) * 2)) for top in (0.3, 0.1))
     right = inside * change ** rng.choice([-1.0, 1.0], inside.shape)
     rates = np.block([[inside, across + np.triu(across, 1).T], [0 * inside, right]])
