@@ -6,6 +6,9 @@ from click.testing import CliRunner
 
 from benchmarks.calibration.__main__ import FAMILIES, main
 from benchmarks.calibration.judge import failures, measure
+from benchmarks.calibration.motif import OtherSubjectTests
+from benchmarks.calibration.two_sample import Cohorts
+from support.comparisons import assert_level
 
 
 @dataclass(frozen=True)
@@ -44,3 +47,18 @@ def test_each_method_gives_p_values(family):
 def test_the_filter_runs_one_method():
     ran = CliRunner().invoke(main, ["--method", "chi2", "--effort", "0.05"])
     assert ran.exit_code == 0 and "`chi2`" in ran.output and "`fisher`" not in ran.output
+
+
+@pytest.mark.parametrize(
+    ("setting", "method"),
+    [
+        (OtherSubjectTests(8, 3, (1, 0.5), "1:10", "cell", "mean_weight"), "paired, mean_weight"),
+        (
+            OtherSubjectTests(20, 3, (40000, 0.1), "1:10", "cell", "log_mean_weight"),
+            "paired, log_mean_weight",
+        ),
+        (Cohorts((1, 5), (40000, 1000), "1:10", "none", "cohorts"), "t, one against many"),
+    ],
+)
+def test_level_where_some_cells_have_a_tenth_of_the_pairs(setting, method):
+    assert_level(setting.log_p([method], 12_000, False, np.random.default_rng(2))[method])

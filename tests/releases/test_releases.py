@@ -14,7 +14,7 @@ from blockmotif.migrations.upgrade import upgrade_to
 from blockmotif.store.database import Database
 from blockmotif.store.settings import Settings
 from support.servers import Postgres
-from support.service import WAIT, Site, succeeded, tiny_files, tiny_spec
+from support.service import WAIT, Site, succeeded, tiny_files, tiny_spec, tiny_study
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/contents.json"))
 
@@ -85,7 +85,8 @@ def test_datasets_can_be_analysed_and_extended(upgraded):
     then = {kind: get(api, f"jobs/{job}/result").json() for kind, job in contents["jobs"].items()}
     assert counts(api.result(tiny_spec(contents["dataset"]))) == counts(then["motif_test"])
     assert api.result(tiny_spec(then["simulation"]["dataset"]))["data"][0]["graphs"] == 2
-    extended = succeeded(api.upload(tiny_files([9], nodes=None), extends=contents["dataset"]))
+    more = [*tiny_files([9], nodes=None), tiny_study([0, 1, 2, 9])[-1]]
+    extended = succeeded(api.upload(more, extends=contents["dataset"]))
     assert len(extended["graphs"]) == 4
 
 

@@ -56,7 +56,8 @@ def _by_noise(readings: Readings, design: Design, found: Regression) -> Floats:
     unlike &= found.tests.tested
     if model.lone and model.whiten is None:
         share = (model.x**2).mean(axis=1)
-        excess = ratio(share @ noise, (1 - share) @ noise / (len(share) - 1))
+        slack = 1 - (model.x**2).sum(axis=1) - (model.z**2).sum(axis=1)
+        excess = ratio(share @ noise, slack @ noise / model.df)
         t = found.tests.statistic / np.sqrt(np.maximum(excess, 1))
         least[unlike] = log_t_p(t, found.df)[unlike]
     if (scored := unlike & readings.sparse).any():

@@ -170,11 +170,17 @@ def _by_tables(edges: Array, pairs: Array, subjects: Ints) -> Floats:
 
 
 def _by_weights(means: Floats, edges: Array, pairs: Array) -> Floats:
-    """The same for weights: a score test of the cells' shares, with a dispersion a subject."""
-    level = ratio((means * pairs).sum(axis=1), pairs.sum(axis=1))[:, None]
-    excess = (means - level) * pairs
-    dispersion = ratio((excess * (means - level)).sum(axis=1), (pairs > 0).sum(axis=1) - 1.0)
-    variance = (dispersion[:, None] * pairs).sum(axis=0)
+    """The same for weights: a score test of the cells' shares of each subject's weight.
+
+    Where small cells happen to miss the edges, the cells' own spread shows little. What placing
+    those edges at random would give does not depend on where they fell, and bounds it from below.
+    """
+    totals, all_pairs = means * pairs, pairs.sum(axis=1)
+    level = ratio(totals.sum(axis=1), all_pairs)
+    excess = totals - level[:, None] * pairs
+    seen = ratio(ratio(excess**2, pairs).sum(axis=1), (pairs > 0).sum(axis=1) - 1.0)
+    placing = ratio(ratio(totals**2, edges).sum(axis=1) - all_pairs * level**2, all_pairs - 1.0)
+    variance = np.maximum(*((each[:, None] * pairs).sum(axis=0) for each in (seen, placing)))
     return log_chi2_sf(ratio(excess.sum(axis=0) ** 2, variance).sum(axis=0), means.shape[1] - 1)
 
 
