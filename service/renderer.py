@@ -43,14 +43,14 @@ class Renderer:
         self, owner: str, make: object, args: object, left: Callable[[], Awaitable[None]]
     ) -> Any:
         """`left` returns when the caller has gone, which ends the work."""
-        async with self._shares[owner]:
-            leaving, unwanted = asyncio.ensure_future(left()), threading.Event()
-            leaving.add_done_callback(lambda _: unwanted.set())
-            try:
+        leaving, unwanted = asyncio.ensure_future(left()), threading.Event()
+        leaving.add_done_callback(lambda _: unwanted.set())
+        try:
+            async with self._shares[owner]:
                 making = self._threads.submit(self._make, (make, args), unwanted)
                 return await asyncio.wrap_future(making)
-            finally:
-                leaving.cancel()
+        finally:
+            leaving.cancel()
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
