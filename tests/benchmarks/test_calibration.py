@@ -58,7 +58,8 @@ def test_the_filter_runs_one_method():
             "paired, log_mean_weight",
         ),
         (Cohorts((1, 5), (40000, 1000), "1:10", "none", "cohorts"), "t, one against many"),
+        (Cohorts((20, 4), (1, 0.5), "equal", "none", "scale 1.5"), "t, scale 1.5"),
     ],
 )
-def test_level_where_some_cells_have_a_tenth_of_the_pairs(setting, method):
+def test_level_where_counts_differ_in_their_noise(setting, method):
     assert_level(setting.log_p([method], 12_000, False, np.random.default_rng(2))[method])

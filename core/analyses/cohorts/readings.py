@@ -88,7 +88,9 @@ class Readings:
     @property
     def least_dispersion(self) -> Floats:
         """That factor, where it is known."""
-        return np.asarray(self._scaled_density * (1 - self.density) * self.binomial)
+        density = self._scaled_density
+        sparsest = density / (1 if self.factors is None else self.factors.max())
+        return np.asarray(density * np.maximum(1 - sparsest, 0) * self.binomial)
 
     @property
     def binomial(self) -> bool:
