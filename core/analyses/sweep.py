@@ -29,9 +29,7 @@ def run_sweep(spec: MotifTest | TwoSample, context: Context, run: Runner) -> Out
     parameter: Parameter = "min_weight" if spec.sweep.min_weight else "top_fraction"
     thresholds = list(dict.fromkeys(getattr(spec.sweep, parameter)))
 
-    if spec.measure is None and getattr(
-        spec, "takes_weights", True
-    ):  # one measure for all the steps
+    if spec.measure is None and spec.takes_weights:  # one measure for all the steps
         sides = [
             select(context.dataset(x.dataset), x, by, context.limits) for x, by in spec.inputs()
         ]
